@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: reproduce counting test lint test-cluster bench
+
+reproduce: .venv/has-dev
+	$(BIN)/fastrule reproduce --out results
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-cluster: .venv/has-dev .venv/has-dask
+	$(BIN)/pytest -q -m cluster
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,53 @@
+"""The lane type that lets a Numba kernel read like scalar equations and run on LANES values at once."""
+
+from fastrule.simd.arithmetic import (
+    fma,
+    lane,
+    lane_numbers,
+    lane_sum,
+    maximum,
+    minimum,
+    select,
+    splat,
+    sqrt,
+    to_float,
+)
+from fastrule.simd.functions import exp, log, logistic
+from fastrule.simd.jit import inlined, kernel, routine
+from fastrule.simd.memory import aligned_zeros, element, gather, load, store
+from fastrule.simd.random import random_bits, stream_keys, uniform, uniforms
+from fastrule.simd.subnormals import flush_subnormals, restore_subnormals
+from fastrule.simd.vector import LANES, Fixed, Lanes
+
+__all__ = [
+    "LANES",
+    "Fixed",
+    "Lanes",
+    "aligned_zeros",
+    "element",
+    "exp",
+    "flush_subnormals",
+    "fma",
+    "gather",
+    "inlined",
+    "kernel",
+    "lane",
+    "lane_numbers",
+    "lane_sum",
+    "load",
+    "log",
+    "logistic",
+    "maximum",
+    "minimum",
+    "random_bits",
+    "restore_subnormals",
+    "routine",
+    "select",
+    "splat",
+    "sqrt",
+    "store",
+    "stream_keys",
+    "to_float",
+    "uniform",
+    "uniforms",
+]

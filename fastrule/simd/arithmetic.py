@@ -1,0 +1,152 @@
+"""Arithmetic on lanes: `+ - * /`, comparisons, `& | ^ << >>`, and the functions below.
+
+Every operation is exactly rounded, so it gives the same bits on every CPU. These run only in kernels.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from fastrule.simd.vector import (
+    INT,
+    LANES,
+    Lanes,
+    LanesType,
+    broadcast,
+    call_llvm,
+    lanewise,
+    pack,
+    primitive,
+    register_of,
+)
+
+
+def splat(value: Any) -> Lanes:
+    """The value in every lane: int32 lanes for an integer, else float32."""
+
+
+def lane_numbers() -> Lanes:
+    """0, 1, ... LANES - 1 as int32 lanes."""
+
+
+def lane(lanes: Lanes, index: int) -> Any:
+    """The scalar in one lane of the first register."""
+
+
+def lane_sum(lanes: Lanes) -> Any:
+    """The sum over the first register's lanes, by halving, so in a fixed order."""
+
+
+def fma(a: Any, b: Any, c: Any) -> Lanes:
+    """a·b + c, rounded once."""
+
+
+def select(mask: Lanes, if_true: Any, if_false: Any) -> Lanes:
+    """A choice made lane by lane."""
+
+
+def maximum(a: Any, b: Any) -> Lanes:
+    """The larger value; `b` if either is NaN."""
+
+
+def minimum(a: Any, b: Any) -> Lanes:
+    """The smaller value; `b` if either is NaN."""
+
+
+def sqrt(x: Lanes) -> Lanes:
+    """The square root."""
+
+
+def to_float(integers: Lanes) -> Lanes:
+    """The float32 nearest to each int32."""
+
+
+def bits_of(floats: Lanes) -> Lanes:
+    """The same bits, read as int32."""
+
+
+def from_bits(integers: Lanes) -> Lanes:
+    """The same bits, read as float32."""
+
+
+def _is_float(register: Any) -> bool:
+    return isinstance(register.type.element, ir.FloatType)
+
+
+def _compare(builder: Any, sign: str, a: Any, b: Any) -> Any:
+    if not _is_float(a):
+        return builder.icmp_signed(sign, a, b)
+    return (builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered)(sign, a, b)
+
+
+def _define_operator(name: str, on_floats: str, on_integers: str) -> None:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, on_floats if _is_float(a) else on_integers)(a, b)
+
+    for function in getattr(operator, name), getattr(operator, f"i{name.rstrip('_')}"):
+        lanewise(function, emit, None, *_PAIRS)
+
+
+def _define_comparison(name: str, sign: str) -> None:
+    lanewise(getattr(operator, name), lambda b, x, y: _compare(b, sign, x, y), types.boolean, *_PAIRS)
+
+
+def _splat_type(value: Any) -> LanesType:
+    return LanesType(types.int32 if isinstance(value, types.Integer) else types.float32)
+
+
+def _emit_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    element = signature.return_type.element
+    return pack(builder, [broadcast(context, builder, values[0], signature.args[0], element)])
+
+
+def _emit_lane_sum(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    sums, size = builder.extract_value(values[0], 0), LANES
+    while size := size // 2:
+        halves = [ir.VectorType(INT, size)(list(range(start, start + size))) for start in (0, size)]
+        sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
+    return builder.extract_element(sums, INT(0))
+
+
+_PAIRS = (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)
+_FLOATS, _INTEGERS = register_of(types.float32), register_of(types.int32)
+
+for _instructions in [
+    ("add", "fadd", "add"),
+    ("sub", "fsub", "sub"),
+    ("mul", "fmul", "mul"),
+    ("truediv", "fdiv", ""),
+    ("and_", "", "and_"),
+    ("or_", "", "or_"),
+    ("xor", "", "xor"),
+    ("lshift", "", "shl"),
+    ("rshift", "", "ashr"),
+]:
+    _define_operator(*_instructions)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define_comparison(_name, _sign)
+
+lanewise(operator.neg, lambda b, x: b.fneg(x) if _is_float(x) else b.neg(x), None, (LanesType,))
+lanewise(fma, lambda b, *xs: call_llvm(b, "fma", *xs))
+lanewise(sqrt, lambda b, x: call_llvm(b, "sqrt", x))
+lanewise(select, lambda b, *xs: b.select(*xs))
+lanewise(maximum, lambda b, x, y: b.select(_compare(b, ">", x, y), x, y))
+lanewise(minimum, lambda b, x, y: b.select(_compare(b, "<", x, y), x, y))
+lanewise(to_float, lambda b, x: b.sitofp(x, _FLOATS), types.float32)
+lanewise(bits_of, lambda b, x: b.bitcast(x, _INTEGERS), types.int32)
+lanewise(from_bits, lambda b, x: b.bitcast(x, _FLOATS), types.float32)
+primitive(splat, _splat_type, _emit_splat)
+primitive(lane_sum, lambda lanes: types.float32, _emit_lane_sum)
+primitive(
+    lane,
+    lambda lanes, index: lanes.element,
+    lambda _, b, __, values: b.extract_element(b.extract_value(values[0], 0), values[1]),
+)
+primitive(
+    lane_numbers,
+    lambda: LanesType(types.int32),
+    lambda _, b, *__: pack(b, [_INTEGERS(list(range(LANES)))]),
+    (),
+)
