@@ -1,0 +1,42 @@
+"""The symbolic side: rules, their notation, examples of them, and pair files. It needs only NumPy."""
+
+from fastrule.rules.base import UNCOVERED, Member, Rule, RuleBase, category_name, learned_base
+from fastrule.rules.case_roles import case_role_task
+from fastrule.rules.examples import (
+    Task,
+    all_examples,
+    corrupt,
+    sample_examples,
+    split_by_input,
+    split_by_rule,
+)
+from fastrule.rules.pair_files import read_pairs
+from fastrule.rules.pairs import Pairs, decode, encode, symbols_of
+from fastrule.rules.paper import FIGURE_2, figure_2_task, table_1_task
+from fastrule.rules.random_bases import random_base, random_task
+
+__all__ = [
+    "FIGURE_2",
+    "UNCOVERED",
+    "Member",
+    "Pairs",
+    "Rule",
+    "RuleBase",
+    "Task",
+    "all_examples",
+    "case_role_task",
+    "category_name",
+    "corrupt",
+    "decode",
+    "encode",
+    "figure_2_task",
+    "learned_base",
+    "random_base",
+    "random_task",
+    "read_pairs",
+    "sample_examples",
+    "split_by_input",
+    "split_by_rule",
+    "symbols_of",
+    "table_1_task",
+]

@@ -1,0 +1,71 @@
+"""Strings of symbols, and input-output pairs of them, as integer codes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fastrule.inputs import InputError
+
+MAX_SLOTS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Examples of a mapping. Inputs and outputs share one code, so a copied slot keeps its number."""
+
+    inputs: np.ndarray
+    """(examples, input slots) int32 indices into `symbols`."""
+    outputs: np.ndarray
+    """(examples, output slots)."""
+    symbols: tuple[str, ...]
+    input_names: tuple[str, ...] | None = None
+    output_names: tuple[str, ...] | None = None
+    spaced: bool = False
+    """Whether the source set symbols apart, rather than writing one a character."""
+
+    @classmethod
+    def encode(cls, inputs: Sequence[Sequence[str]], outputs: Sequence[Sequence[str]]) -> "Pairs":
+        """From rows that are each a sequence of symbols; in a `str`, each character is one."""
+        if len(inputs) != len(outputs):
+            raise InputError(f"there are {len(inputs)} inputs but {len(outputs)} outputs")
+        symbols = symbols_of(chain(inputs, outputs))
+        return cls(encode(inputs, symbols, "input"), encode(outputs, symbols, "output"), symbols)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __getitem__(self, rows: Any) -> "Pairs":
+        """The rows that a slice, a mask or an array of indices picks, under the same code."""
+        return replace(self, inputs=self.inputs[rows], outputs=self.outputs[rows])
+
+    def recode(self, symbols: Sequence[str]) -> "Pairs":
+        """The same pairs under a code that starts with `symbols`."""
+        merged = tuple(dict.fromkeys((*symbols, *self.symbols)))
+        codes = encode([self.symbols], merged)[0]
+        return replace(self, inputs=codes[self.inputs], outputs=codes[self.outputs], symbols=merged)
+
+
+def symbols_of(rows: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """The distinct symbols, sorted, so that codes do not depend on the order of the rows."""
+    return tuple(sorted(set(chain.from_iterable(rows))))
+
+
+def encode(rows: Sequence[Sequence[str]], symbols: Sequence[str], what: str = "input") -> np.ndarray:
+    """Rows of equal length as (rows, slots) int32 indices into `symbols`."""
+    if len(rows) == 0:
+        raise InputError(f"there are no {what}s")
+    slots = len(rows[0])
+    if len(set(map(len, rows))) > 1:
+        odd = next(index for index, row in enumerate(rows) if len(row) != slots)
+        raise InputError(f"{what} {odd + 1} has {len(rows[odd])} symbols, but the first has {slots}")
+    code_of = {symbol: code for code, symbol in enumerate(symbols)}
+    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32, len(rows) * slots)
+    return codes.reshape(len(rows), slots)
+
+
+def decode(codes: np.ndarray, symbols: Sequence[str]) -> np.ndarray:
+    """An object array of the symbols that `codes` stand for."""
+    return np.array(symbols, object)[codes]
