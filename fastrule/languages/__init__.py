@@ -1,0 +1,1 @@
+"""What an SRN reads: counting languages, grammars and corpora."""

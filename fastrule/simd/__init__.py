@@ -15,7 +15,7 @@ from fastrule.simd.arithmetic import (
 from fastrule.simd.functions import exp, log, logistic
 from fastrule.simd.jit import inlined, kernel, routine
 from fastrule.simd.memory import aligned_zeros, element, gather, load, store
-from fastrule.simd.random import random_bits, stream_keys, uniform, uniforms
+from fastrule.simd.random import lane_uniform, random_bits, stream_keys, uniform, uniforms
 from fastrule.simd.subnormals import flush_subnormals, restore_subnormals
 from fastrule.simd.vector import LANES, Fixed, Lanes
 
@@ -34,6 +34,7 @@ __all__ = [
     "lane",
     "lane_numbers",
     "lane_sum",
+    "lane_uniform",
     "load",
     "log",
     "logistic",

@@ -104,16 +104,20 @@ def _emit_element(context: Any, builder: Any, signature: Any, values: Any) -> An
 
 
 def _emit_gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    # Plain loads, since the gather instruction is very slow on CPUs patched against Downfall.
     data = _data(context, builder, signature.args[0], values[0])
-    registers = []
-    for indices in cgutils.unpack_tuple(builder, values[1]):
-        register = ir.Constant(register_of(signature.args[0].dtype), ir.Undefined)
-        for position in map(INT, range(LANES)):
-            scalar = builder.load(builder.gep(data, [builder.extract_element(indices, position)]))
-            register = builder.insert_element(register, scalar, position)
-        registers.append(register)
-    return pack(builder, registers)
+    register = register_of(signature.args[0].dtype)
+    every_lane = register_of(types.boolean)([1] * LANES)
+    name = f"llvm.masked.gather.v{LANES}{register.element.intrinsic_name}.v{LANES}p0"
+
+    def gather_register(indices: Any) -> Any:
+        pointers = builder.gep(data, [INT(0)])
+        # llvmlite cannot build LLVM's vector of addresses, so widen a single address.
+        pointers.indices, pointers.type = [indices], ir.VectorType(data.type, LANES)
+        arguments = [pointers, INT(4), every_lane, register(None)]
+        kind = ir.FunctionType(register, [argument.type for argument in arguments])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return pack(builder, [gather_register(indices) for indices in cgutils.unpack_tuple(builder, values[1])])
 
 
 primitive(load, _load_type, _emit_load)

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from fastrule.simd.arithmetic import to_float
 from fastrule.simd.jit import inlined
+from fastrule.simd.vector import Lanes
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
@@ -28,6 +30,14 @@ def random_bits(key: Any, counter: Any) -> Any:
 def uniform(key: Any, counter: Any) -> Any:
     """A float32 in [0, 1)."""
     return np.float32(np.int32(random_bits(key, counter) >> np.uint64(40))) * np.float32(2.0**-24)
+
+
+@inlined
+def lane_uniform(counters: Lanes) -> Lanes:
+    """A float in [0, 1) for each int32 counter: a cheaper hash (lowbias32), for a draw at every step."""
+    z = (counters ^ ((counters >> 16) & 0xFFFF)) * 0x7FEB352D
+    z = (z ^ ((z >> 15) & 0x1FFFF)) * -0x7B935975
+    return to_float((z >> 8) & 0xFFFFFF) * 2.0**-24
 
 
 def stream_keys(seeds: Any, purpose: int) -> np.ndarray:

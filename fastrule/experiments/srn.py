@@ -1,0 +1,89 @@
+"""Train an SRN on a language, with checkpoints and a learning curve."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from fastrule.experiments._networks import FROZEN_MEASURES, diverged, training_seconds
+from fastrule.languages.choice import LanguageChoice
+from fastrule.simd import LANES
+from fastrule.srn.curricula import curriculum_of
+from fastrule.srn.scoring import errors, reach
+from fastrule.srn.settings import TrainingSettings
+from fastrule.srn.training import train
+from fastrule.sweeper.experiment import Column, Experiment, Params, Results, Run
+
+
+class SRNParams(LanguageChoice, TrainingSettings, Params):
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        self.shape(self.chosen_language())
+        return self
+
+
+def run(batch: Sequence[Run[SRNParams]]) -> Results:
+    runs, seeds = [run.params for run in batch], [run.seed for run in batch]
+    language = runs[0].chosen_language()
+    shape, forget = runs[0].shape(language), np.array([run.forget for run in runs])
+    trained = train(language, runs, seeds)
+    checkpoints, levels = trained.checkpoints, curriculum_of(language, None).levels[0]
+    measures = {
+        "symbols": trained.symbols,
+        **errors(language, shape, trained.weights, forget),
+        "reach": reach(language, shape, trained.weights, forget),
+        "trivial_error": [levels.trivial] * len(runs),
+        "least_error": [levels.best] * len(runs),
+        "solved": checkpoints.solved_count > 0,
+        "solved_at": checkpoints.solved_at,
+        "solved_checkpoints": checkpoints.solved_count,
+        "best_at": checkpoints.best_at,
+        "best_loss": checkpoints.loss,
+        "best_reach": reach(language, shape, checkpoints.weights, forget),
+    }
+    return Results(measures, trained.curves.columns(), diverged(trained.weights))
+
+
+def _seconds(params: SRNParams) -> float:
+    language = params.chosen_language()
+    return training_seconds(params.shape(language), params.strings * language.steps_per_string)
+
+
+_LEVELS = {
+    "trivial_error": Column("float", "The least prediction error without memory."),
+    "least_error": Column("float", "The least prediction error with perfect memory."),
+}
+
+EXPERIMENT = Experiment(
+    description="Train a simple recurrent network to predict a language's next symbol.",
+    params=SRNParams,
+    run=run,
+    measures={
+        "symbols": Column("int", "Symbols trained on."),
+        **FROZEN_MEASURES,
+        **_LEVELS,
+        "solved": Column("bool", "Some checkpoint got every trained length right."),
+        "solved_at": Column("int", "Strings seen at the first such checkpoint."),
+        "solved_checkpoints": Column("int", "How many checkpoints were such."),
+        "best_at": Column("int", "Strings seen at the best checkpoint, judged on trained strings only."),
+        "best_loss": Column("float", "Its squared error, summed where only one prediction is right."),
+        "best_reach": Column("int", "Its reach."),
+    },
+    curves={
+        "strings_seen": Column("int", "Strings trained on so far."),
+        "rmse": Column("float", "Root mean squared error in training since the last point."),
+        "prediction_error": Column(
+            "float", "Share of symbols mispredicted in training since the last point."
+        ),
+        "right_share": Column(
+            "float", "Share of checkpoints since the last point with every word in play right."
+        ),
+        "stage": Column("int", "The curriculum's stage, from 1."),
+        **_LEVELS,
+    },
+    lanes=LANES,
+    batch_key=lambda params: (params.language_key(), params.lane_key()),
+    seconds=_seconds,
+    memory=lambda params: 40 * params.shape(params.chosen_language()).size,
+)

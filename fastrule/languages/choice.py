@@ -1,0 +1,90 @@
+"""The parameters that choose a language, and the built-in languages."""
+
+from functools import lru_cache
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from fastrule.inputs import TextFile
+from fastrule.languages.corpus import corpus_of, parse_corpus
+from fastrule.languages.counting import Counting
+from fastrule.languages.grammar_file import DEFAULT_MAX_LENGTH, parse_grammar
+from fastrule.languages.language import MAX_LENGTH, Language
+
+_COUNTING = {"0n1n": "01", "anbncn": "abc"}
+_GRAMMARS = {
+    "brackets": "S -> '(' T ')' | '[' T ']' \n T -> '' [3] | S T [2]",
+    "palindromes": "S -> 'a' T 'a' | 'b' T 'b' \n T -> 'c' [2] | S [3]",
+    "reber": """
+        S -> 'B' N1
+        N1 -> 'T' N2 | 'P' N3
+        N2 -> 'S' N2 | 'X' N4
+        N3 -> 'T' N3 | 'V' N5
+        N4 -> 'X' N3 | 'S' 'E'
+        N5 -> 'P' N4 | 'V' 'E'
+    """,
+}
+
+
+class LanguageChoice(BaseModel):
+    language: Literal["0n1n", "anbncn", "brackets", "palindromes", "reber"] | None = Field(
+        None, description="A built-in language. With no language, words, grammar or corpus: 0n1n."
+    )
+    words: str | None = Field(None, description="The language's strings, of characters, between spaces.")
+    grammar: TextFile | None = Field(None, description="A grammar file.")
+    corpus: TextFile | None = Field(None, description="A file with one string a line.")
+    shortest: int = Field(2, ge=1, description="The least n of 0n1n or anbncn.")
+    longest: int = Field(13, le=1000, description="The greatest n of 0n1n or anbncn.")
+    max_length: int = Field(
+        DEFAULT_MAX_LENGTH,
+        ge=1,
+        le=MAX_LENGTH,
+        description="The most symbols in a string drawn from a grammar.",
+    )
+
+    @model_validator(mode="after")
+    def _check_language(self) -> Self:
+        given = [
+            name for name in ("language", "words", "grammar", "corpus") if getattr(self, name) is not None
+        ]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} each choose a language; give only one")
+        if self.shortest > self.longest:
+            raise ValueError(f"shortest = {self.shortest} is more than longest = {self.longest}")
+        self.chosen_language()  # so that a bad file is refused before any work
+        return self
+
+    def language_key(self) -> tuple[Any, ...]:
+        return (
+            self.language,
+            self.words,
+            self.grammar,
+            self.corpus,
+            self.shortest,
+            self.longest,
+            self.max_length,
+        )
+
+    def chosen_language(self) -> Language:
+        return _build(*self.language_key())
+
+
+@lru_cache(maxsize=256)
+def _build(
+    name: str | None,
+    words: str | None,
+    grammar: TextFile | None,
+    corpus: TextFile | None,
+    shortest: int,
+    longest: int,
+    max_length: int,
+) -> Language:
+    if words is not None:
+        return corpus_of(words.split(), "words")
+    if corpus is not None:
+        return parse_corpus(corpus)
+    if name in _GRAMMARS:
+        grammar = TextFile(name, _GRAMMARS[name])
+    if grammar is not None:
+        return parse_grammar(grammar, max_length)
+    return Counting(_COUNTING[name or "0n1n"], shortest, longest)

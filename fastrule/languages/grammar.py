@@ -1,0 +1,116 @@
+"""Weighted context-free grammars: sampling strings, and Earley's algorithm for what may come next."""
+
+import random
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import accumulate
+from typing import NamedTuple
+
+from fastrule.inputs import InputError
+from fastrule.languages.language import BOUNDARY, Alphabet, Language
+
+SAMPLE_SIZE = 10_000
+_MAX_EXPANSIONS = 3_000_000
+
+
+class Terminal(NamedTuple):
+    text: str
+
+
+class Production(NamedTuple):
+    head: str
+    body: tuple[str | Terminal, ...]
+    weight: float
+
+
+class Grammar(Language):
+    """Stands for its language by a fixed sample of strings of up to `max_length` symbols.
+
+    The first production's head is the start symbol.
+    """
+
+    def __init__(self, productions: list[Production], max_length: int, name: str) -> None:
+        terminals = {part.text for rule in productions for part in rule.body if isinstance(part, Terminal)}
+        alphabet = Alphabet(terminals)
+        # From here on a terminal is its one-character code, and a nonterminal is a number.
+        numbers = {head: number for number, head in enumerate(dict.fromkeys(p.head for p in productions))}
+        self._bodies: list[list[tuple[str | int, ...]]] = [[] for _ in numbers]
+        weights: list[list[float]] = [[] for _ in numbers]
+        for head, body, weight in productions:
+            parts = (alphabet.encode([p.text]) if isinstance(p, Terminal) else numbers[p] for p in body)
+            self._bodies[numbers[head]].append(tuple(parts))
+            weights[numbers[head]].append(weight)
+        empty = [p for p in productions if not any(isinstance(part, Terminal) for part in p.body)]
+        self._nullable = {numbers[head] for head in heads_that_end(empty)}
+        strings = self._sample([list(accumulate(row)) for row in weights], max_length)
+        if len(strings) < SAMPLE_SIZE // 20:
+            raise InputError(
+                f"{name}: {productions[0].head} seldom ends within max_length = {max_length} symbols; "
+                "raise that, or lower the weights of the recursive rules"
+            )
+        super().__init__(alphabet, strings, " " if any(len(text) > 1 for text in terminals) else "")
+
+    def _sample(self, cumulative: list[list[float]], max_length: int) -> list[str]:
+        draw = random.Random(0).random
+        reversed_bodies = [[body[::-1] for body in bodies] for bodies in self._bodies]
+        strings: list[str] = []
+        expansions = 0
+        while len(strings) < SAMPLE_SIZE and expansions < _MAX_EXPANSIONS:
+            string, give_up = "", expansions + 50 * max_length + len(cumulative)
+            stack: list[str | int] = [0]
+            while stack and len(string) <= max_length and expansions < give_up:
+                part, expansions = stack.pop(), expansions + 1
+                if isinstance(part, str):
+                    string += part
+                else:
+                    stack += reversed_bodies[part][
+                        bisect_left(cumulative[part], draw() * cumulative[part][-1])
+                    ]
+            if not stack and len(string) <= max_length:
+                strings.append(string)
+        return strings
+
+    def legal_next(self, string: str) -> list[str]:
+        # An item is (head, what is left of its body, the position where it started); -1 heads the whole string.
+        waiting: list[dict[str | int, list[_Item]]] = []
+        agenda: list[_Item] = [(-1, (0, BOUNDARY), 0)]
+        for position, symbol in enumerate(string + BOUNDARY):
+            here: dict[str | int, list[_Item]] = defaultdict(list)
+            waiting.append(here)
+            seen = set()
+            while agenda:
+                head, rest, start = item = agenda.pop()
+                if item in seen:
+                    continue
+                seen.add(item)
+                if not rest:
+                    agenda += waiting[start].get(head, [])
+                    continue
+                if isinstance(rest[0], int) and rest[0] not in here:
+                    agenda += [(rest[0], body, position) for body in self._bodies[rest[0]]]
+                here[rest[0]].append((head, rest[1:], start))
+                if rest[0] in self._nullable:
+                    agenda.append((head, rest[1:], start))
+            agenda = list(here.get(symbol, []))
+        return ["".join(sorted(part for part in here if isinstance(part, str))) for here in waiting]
+
+
+_Item = tuple[int, tuple[str | int, ...], int]
+
+
+def heads_that_end(productions: list[Production]) -> set[str]:
+    """The nonterminals from which these productions can derive a string of terminals alone."""
+    missing = [{part for part in rule.body if isinstance(part, str)} for rule in productions]
+    users = defaultdict(list)
+    for index, names in enumerate(missing):
+        for name in names:
+            users[name].append(index)
+    ready = [rule.head for rule, names in zip(productions, missing, strict=True) if not names]
+    ending = set()
+    while ready:
+        ending.add(head := ready.pop())
+        for index in users.pop(head, []):
+            missing[index].remove(head)
+            if not missing[index]:
+                ready.append(productions[index].head)
+    return ending

@@ -1,0 +1,186 @@
+"""A network's shape, and how its weights and activations lie in lanes.
+
+A *tile* is one row of LANES floats. There are two layouts, and one step serves both, with every sum in
+the same order, so that the layout never changes a result:
+
+- across runs: a tile is one unit of LANES different networks;
+- across units: a tile is LANES units of a single network.
+
+A *block* is a few tiles that a kernel keeps in registers. A layer's weights lie block by block, and within
+a block one row for the bias and then one for each source unit.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrule.simd import LANES, Fixed, aligned_zeros, stream_keys, uniforms
+
+WEIGHTS_STREAM, STRINGS_STREAM, NOISE_STREAM, MUTATION_STREAM = range(4)
+
+
+class Shape(NamedTuple):
+    symbols: int
+    hidden: int
+    layers: int = 1
+    depth: int = 1
+    """Steps that the error is carried back through; 1 is the paper's rule."""
+
+    @property
+    def matrices(self) -> dict[str, tuple[int, int]]:
+        """(1 + sources, units) of each layer. Row 0 holds the biases, which are the paper's −θ."""
+        a, h = self.symbols, self.hidden
+        second = {"second": (1 + h, h)} if self.layers == 2 else {}
+        return {"hidden": (1 + a + h, h), **second, "output": (1 + h, a)}
+
+    @property
+    def size(self) -> int:
+        return sum(rows * units for rows, units in self.matrices.values())
+
+    @property
+    def work(self) -> int:
+        """Roughly the multiply-adds of training on one symbol."""
+        recurrent = self.hidden * (self.hidden + self.symbols)
+        return (
+            2 * self.size + 2 * (self.depth - 1) * recurrent + 16 * (self.layers * self.hidden + self.symbols)
+        )
+
+    def split(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """One network's flat weights as a matrix for each layer."""
+        ends = np.cumsum([rows * units for rows, units in self.matrices.values()])
+        parts = zip(self.matrices.items(), np.split(weights, ends[:-1]), strict=True)
+        return {name: part.reshape(size) for (name, size), part in parts}
+
+
+class Layer(NamedTuple):
+    weights: int  # its first tile in Net.weights
+    rows: int  # rows in one block of its weights
+    blocks: int
+    units: int
+    at: int  # its first tile in a frame
+
+
+class Net(NamedTuple):
+    """What the step works on. A *frame* holds one time step's input, context and layers."""
+
+    weights: np.ndarray
+    frames: np.ndarray  # two frames that take turns being the present one, then depth - 1 older ones
+    deltas: np.ndarray  # depth frames of rate·δ
+    unit_numbers: np.ndarray  # which unit of a layer each lane of each tile holds
+    hidden: Layer
+    second: Layer  # no blocks if there is one hidden layer
+    output: Layer
+    context_at: int
+    top_at: int  # the hidden layer that feeds the output
+    frame: int
+    depth: int
+    hidden_block: Fixed
+    output_block: Fixed
+    units_per_tile: Fixed
+
+
+class Layout:
+    """Builds nets of one shape, and moves flat weights into and out of them."""
+
+    def __init__(self, shape: Shape, across_units: bool) -> None:
+        self.shape = shape
+        self.runs = 1 if across_units else LANES
+        per_tile = LANES // self.runs
+        hidden_block, hidden_blocks = _blocking(math.ceil(shape.hidden / per_tile), across_units)
+        output_block, output_blocks = _blocking(math.ceil(shape.symbols / per_tile), across_units)
+        h, a = hidden_block * hidden_blocks, output_block * output_blocks  # in tiles, padding included
+        rows = 1 + h * per_tile
+        hidden = Layer(0, rows + shape.symbols, hidden_blocks, shape.hidden, a + h)
+        second = Layer(hidden.rows * h, rows, hidden_blocks * (shape.layers - 1), shape.hidden, a + 2 * h)
+        top_at = a + shape.layers * h
+        output = Layer(
+            second.weights + rows * h * (shape.layers - 1), rows, output_blocks, shape.symbols, top_at + h
+        )
+        self.tiles = output.weights + rows * a
+        self._frame = output.at + a
+        self._unit_numbers = aligned_zeros((max(h, a), LANES), np.int32)
+        self._unit_numbers[:] = np.arange(max(h, a) * LANES).reshape(-1, LANES) // self.runs
+        fixed = Fixed(hidden_block), Fixed(output_block), Fixed(per_tile)
+        self._geometry = (hidden, second, output, a, top_at, self._frame, shape.depth, *fixed)
+
+        layers = {
+            "hidden": (hidden, hidden_block),
+            "second": (second, hidden_block),
+            "output": (output, output_block),
+        }
+        places = [_places(*layers[name], size, per_tile) for name, size in shape.matrices.items()]
+        self._places = np.concatenate(places) + np.arange(self.runs)[:, None]
+
+    def net(self, weights: np.ndarray | None = None) -> Net:
+        """A net at rest, holding up to `runs` networks' flat weights."""
+        tiles = aligned_zeros((self.tiles, LANES)) if weights is None else self.pack(weights)
+        frames = aligned_zeros(((self.shape.depth + 1) * self._frame, LANES))
+        deltas = aligned_zeros((self.shape.depth * self._frame, LANES))
+        return Net(tiles, frames, deltas, self._unit_numbers, *self._geometry)
+
+    def pack(self, weights: np.ndarray) -> np.ndarray:
+        """(..., runs, size) to (..., tiles, LANES)."""
+        tiles = aligned_zeros((*weights.shape[:-2], self.tiles * LANES))
+        tiles[..., self._places[: weights.shape[-2]]] = weights
+        return tiles.reshape(*weights.shape[:-2], self.tiles, LANES)
+
+    def unpack(self, tiles: np.ndarray, runs: int) -> np.ndarray:
+        """(tiles, LANES) to (runs, size)."""
+        return tiles.ravel()[self._places[:runs]]
+
+    def pick(self, snapshots: np.ndarray, which: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        """The flat weights of each of `runs` in its own snapshot."""
+        return snapshots.reshape(len(snapshots), -1)[which[:, None], self._places[runs]]
+
+    def per_lane(self, values: object, dtype: type = np.float32) -> np.ndarray:
+        """One value a run as a (1, LANES) tile; zero in lanes without a run."""
+        tile = np.zeros((1, LANES), dtype)
+        values = np.asarray(values)
+        tile[0, : len(values) * LANES // self.runs] = values
+        return tile
+
+
+layout_of = lru_cache(maxsize=8)(Layout)
+
+
+def packs(shape: Shape, runs: int) -> list[tuple[Layout, slice]]:
+    """Split runs into the groups that share a net, each in the layout that is quicker for it."""
+    groups = []
+    for start in range(0, runs, LANES):
+        end = min(runs, start + LANES)
+        if (end - start) * step_cycles(shape, True) < step_cycles(shape, False):
+            groups += [(layout_of(shape, True), slice(run, run + 1)) for run in range(start, end)]
+        else:
+            groups.append((layout_of(shape, False), slice(start, end)))
+    return groups
+
+
+def step_cycles(shape: Shape, across_units: bool) -> float:
+    """A rough cost of one training step of one net."""
+    if not across_units:
+        return 150 + shape.work * (0.6 if shape.size < 600 else 1.6 if shape.size < 16_000 else 5.0)
+    tiles = math.ceil(shape.hidden / LANES)
+    gathered = tiles * (shape.symbols + shape.hidden * (shape.layers + shape.depth - 2))
+    return 250 + 8 * shape.hidden * shape.layers + 6 * shape.symbols + 12 * gathered + shape.work / LANES
+
+
+def random_weights(shape: Shape, seeds: object, init_range: object) -> np.ndarray:
+    """Weights and thresholds uniform in ±init_range, as (runs, size)."""
+    draws = uniforms(stream_keys(seeds, WEIGHTS_STREAM), shape.size)
+    return (2 * draws - 1) * np.asarray(init_range, np.float32).reshape(-1, 1)
+
+
+def _blocking(tiles: int, across_units: bool) -> tuple[int, int]:
+    """Tiles in a block, and blocks. Few widths are offered, since each is compiled separately."""
+    widths = (7, 4, 2, 1) if across_units else (5, 4, 3)
+    width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + 1))
+    return width, math.ceil(tiles / width)
+
+
+def _places(layer: Layer, block: int, size: tuple[int, int], per_tile: int) -> np.ndarray:
+    """Where each entry of a layer's matrix lies in the flattened tiles, for the first run."""
+    row, unit = np.indices(size).reshape(2, -1)
+    tile, lane = np.divmod(unit, per_tile)
+    return (layer.weights + (tile // block * layer.rows + row) * block + tile % block) * LANES + lane

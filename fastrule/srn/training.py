@@ -1,0 +1,123 @@
+"""Training networks by the step, with checkpoints. Memory does not grow with the number of strings."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrule.languages.language import Language
+from fastrule.simd import LANES, aligned_zeros, stream_keys
+from fastrule.srn.checkpoints import Checkpoints
+from fastrule.srn.curricula import curriculum_of
+from fastrule.srn.curves import Curves
+from fastrule.srn.network import NOISE_STREAM, STRINGS_STREAM, Layout, packs, random_weights
+from fastrule.srn.reading import FAULTS, FORCED_SQUARED, Learners, learn
+from fastrule.srn.scoring import checkpoint_exam, mark
+from fastrule.srn.settings import TrainingSettings
+
+WORK_PER_CALL = 2e8  # a fraction of a second, so that Ctrl-C is heard
+_STRINGS_PER_STRETCH = 4096
+_BYTES_PER_CALL = 1 << 20
+
+
+class Trained(NamedTuple):
+    weights: np.ndarray  # (run, size), at the end
+    symbols: np.ndarray  # (run,)
+    checkpoints: Checkpoints
+    curves: Curves
+
+
+def train(
+    language: Language,
+    runs: Sequence[TrainingSettings],
+    seeds: Sequence[int],
+    weights: np.ndarray | None = None,
+) -> Trained:
+    """Train runs of one `lane_key`, from `weights` or else from their seeds' random ones."""
+    shape, curriculum = runs[0].shape(language), curriculum_of(language, runs[0].stages)
+    if weights is None:
+        weights = random_weights(shape, seeds, [run.init_range for run in runs])
+    strings = np.array([run.strings for run in runs])
+    curves = Curves(
+        strings, runs[0].check_every, np.array([run.curve_points for run in runs]), curriculum, shape
+    )
+    trained = Trained(weights.copy(), np.zeros(len(runs), np.int64), Checkpoints(weights), curves)
+    for layout, part in packs(shape, len(runs)):
+        _train_pack(language, layout, runs[part], seeds[part], np.arange(len(runs))[part], trained)
+    return trained
+
+
+def _train_pack(
+    language: Language,
+    layout: Layout,
+    runs: Sequence[TrainingSettings],
+    seeds: Sequence[int],
+    rows: np.ndarray,
+    trained: Trained,
+) -> None:
+    curriculum, check_every = curriculum_of(language, runs[0].stages), runs[0].check_every
+    exam, checked = checkpoint_exam(language)
+    joins_at = np.array([curriculum.joins_at(string) for string in checked])
+    net, learners = layout.net(trained.weights[rows]), learners_of(layout, runs, seeds)
+    keys = layout.per_lane(stream_keys(seeds, STRINGS_STREAM), np.uint64)[0]
+    strings = layout.per_lane([run.strings for run in runs], np.int64)
+
+    for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.text)):
+        seen = np.minimum(last[:, None], strings)
+        lessons, symbols = curriculum.draw(keys, first, np.maximum(seen - first[:, None], 0))
+        totals = np.empty((len(first), 2, LANES), np.float32)
+        snapshots = aligned_zeros((len(first), layout.tiles, LANES))
+        learn(net, curriculum.text, lessons, learners, totals, snapshots)
+        stretch, lane = np.nonzero(symbols[:, : len(runs)])
+        trained.symbols[rows] += symbols[:, : len(runs)].sum(axis=0)
+        trained.curves.add_errors(
+            rows[lane], seen[stretch, lane], symbols[stretch, lane], totals[stretch, :, lane]
+        )
+
+        due = ((symbols > 0) & ((seen % check_every == 0) | (seen == strings)))[:, : len(runs)]
+        if len(wanted := np.flatnonzero(due.any(axis=1))):
+            due, seen, snapshots = due[wanted], seen[wanted, : len(runs)], snapshots[wanted]
+            marks = mark(layout, snapshots, exam, len(checked), learners.forget)[..., : len(runs)]
+            wrong = marks[:, :, FAULTS] > 0
+            loss = np.cumsum(marks[:, :, FORCED_SQUARED], axis=1)[:, -1]
+            better, at = trained.checkpoints.add(rows, due, seen, wrong.sum(axis=1), loss)
+            trained.checkpoints.weights[rows[better]] = layout.pick(snapshots, at, better)
+            in_play = joins_at[:, None] <= curriculum.stage_after(seen)[:, None]
+            check, lane = np.nonzero(due)
+            trained.curves.add_checks(
+                rows[lane], seen[check, lane], ~(wrong & in_play).any(axis=1)[check, lane]
+            )
+    trained.weights[rows] = layout.unpack(net.weights, len(runs))
+
+
+def learners_of(layout: Layout, runs: Sequence[TrainingSettings], seeds: Sequence[int]) -> Learners:
+    chances = np.array([run.disturbance if run.curriculum == "disturb" else 0.0 for run in runs])
+    fade_strings = np.array([run.fade_strings or run.strings / 2 for run in runs])
+    return Learners(
+        rate=layout.per_lane([run.learning_rate for run in runs]),
+        forget=layout.per_lane([run.forget for run in runs], np.int32),
+        disturbance=layout.per_lane(chances),
+        fade=layout.per_lane(-chances / fade_strings),
+        noise=layout.per_lane(stream_keys(seeds, NOISE_STREAM).astype(np.int32), np.int32),
+        loss=runs[0].loss_number,
+        disturbed=bool(chances.any()),
+    )
+
+
+def _stretches(
+    layout: Layout, language: Language, strings: int, check_every: int, exam_steps: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each kernel call, the strings read before and after each of its stretches.
+
+    Errors are summed in float32 within a stretch, so its length must not depend on the layout or the batch.
+    """
+    steps_per_call = WORK_PER_CALL / layout.shape.work
+    length = max(1, min(check_every, _STRINGS_PER_STRETCH, int(steps_per_call / language.steps_per_string)))
+    per_check = -(-check_every // length)
+    total = strings // check_every * per_check - (-(strings % check_every) // length)
+    by_time = steps_per_call / (length * language.steps_per_string + exam_steps / per_check)
+    per_call = max(1, int(min(by_time, _BYTES_PER_CALL / (4 * LANES * max(layout.tiles, length)))))
+    for start in range(0, total, per_call):
+        check, part = np.divmod(np.arange(start, min(total, start + per_call)), per_check)
+        first = check * check_every + part * length
+        yield first, np.minimum(first + length, (check + 1) * check_every)
