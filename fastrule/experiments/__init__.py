@@ -1,0 +1,124 @@
+"""Finding experiments by name, and sweeping them. Built-in NAME is `EXPERIMENT` in this package's NAME.py."""
+
+import pkgutil
+import warnings
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from fastrule.inputs import InputError
+from fastrule.sweeper.columns import setting_of
+from fastrule.sweeper.experiment import Experiment, Run
+from fastrule.sweeper.fingerprint import fingerprint
+from fastrule.sweeper.functions import vary
+from fastrule.sweeper.plan import Plan, make_plan, validated
+from fastrule.sweeper.source import Source
+from fastrule.sweeper.spec import read_spec, suggestion
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SpecSource = str | PathLike[str] | Mapping[str, Any]
+
+
+def built_in_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+
+
+def locate(experiment: Any, folder: Path = Path()) -> Source:
+    """A built-in's name, or `module:name` beside the spec, in the current folder or installed."""
+    if not isinstance(experiment, str):
+        if not (callable(experiment) or isinstance(experiment, Experiment)):
+            raise InputError(f"experiment = {experiment!r}: should be a name or an import path")
+        return Source(getattr(experiment, "__name__", "custom"), experiment)
+    if experiment in built_in_names():
+        return Source(experiment, f"{__name__}.{experiment}")
+    if ":" not in experiment:
+        hint = suggestion(experiment, built_in_names())
+        raise InputError(f"unknown experiment {experiment!r}{hint}; write your own as 'module:function'")
+    source = Source(experiment, experiment, tuple(dict.fromkeys((str(folder.absolute()), str(Path.cwd())))))
+    source.forget()
+    return source
+
+
+def plan_sweep(source: SpecSource, overrides: Mapping[str, Any] | None = None, quick: bool = False) -> Plan:
+    """Read a spec and check every setting in it."""
+    spec, folder = read_spec(source)
+    try:
+        if quick:
+            spec.make_quick()
+        spec.override(overrides or {})
+        found = locate(spec.experiment, folder)
+        experiment = found.load()
+        numerics = str(experiment.numerics)
+        if spec.experiment not in built_in_names():
+            numerics = spec.numerics or f"{numerics}+{fingerprint(experiment)}"
+        elif spec.numerics:
+            raise InputError("numerics can be set only for an experiment of your own")
+        return make_plan(spec, folder, found, experiment, numerics)
+    except InputError as error:
+        raise InputError(str(error) if isinstance(source, Mapping) else f"{source}: {error}") from None
+
+
+def sweep(
+    spec: SpecSource,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    shard: str | None = None,
+    dask: str | None = None,
+    fail_fast: bool = False,
+    retry_failed: bool = False,
+    progress: bool = True,
+) -> "pd.DataFrame":
+    """Run what the store `out` lacks of a spec (a TOML file or a dict), and return the spec's rows.
+
+    Without `out`, nothing is kept. `jobs` defaults to the CPUs granted. Failed runs raise a warning.
+    """
+    from fastrule.sweeper.batches import Shard
+    from fastrule.sweeper.frames import Contents
+    from fastrule.sweeper.runner import Sweep, run_sweeps
+    from fastrule.sweeper.store import Store, StoreWarning
+
+    plan = plan_sweep(spec, overrides)
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder:
+        work = Sweep(plan, Store(folder), Shard.parse(shard) if shard else None, retry_failed)
+        run_sweeps([work], jobs, dask, fail_fast, progress)
+        if work.tally.failed:
+            warnings.warn(str(work.tally), StoreWarning, stacklevel=2)
+        return Contents(folder, plan.ids).sort().runs()
+
+
+def run_of(row: Any, store: str | PathLike[str] | None = None, experiment: Any = None) -> Run[Any]:
+    """The validated parameters and the seed of a result row. `store` supplies the text of data files.
+
+    A row never makes us import anything, so name an experiment of your own with `experiment`.
+    """
+    import pandas as pd
+
+    from fastrule.sweeper.store import Store
+
+    cells = {name: None if pd.isna(value) else value for name, value in dict(row).items()}
+    built_in = experiment is None
+    if built_in and cells.get("experiment") not in built_in_names():
+        raise InputError(f"the row's experiment, {cells.get('experiment')!r}, is not a built-in one")
+    found = locate(cells["experiment"] if built_in else experiment).load()
+    if built_in and cells["numerics"] != str(found.numerics):
+        versions = f"numerics {cells['numerics']}, and this release has {found.numerics}"
+        raise InputError(f"the row was made with {versions}, so it would come out otherwise")
+
+    def text(digest: str) -> str:
+        if store is None:
+            raise InputError("the row names a data file; pass the folder of its store too")
+        return Store(store).text(digest)
+
+    return Run(validated(found.params, setting_of(found.params, cells, text)), int(cells["seed"]))
+
+
+def variant_of(name: str) -> Callable[[Callable[..., dict[str, Any]]], Experiment[Any]]:
+    """Decorate a function from parameters of your own to those of a built-in experiment."""
+    return lambda function: vary(locate(name).load(), function)

@@ -28,3 +28,5 @@ class Findings:
     """By file name, without its ending."""
     more_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """By file name, without its ending."""
+    position: int = 100
+    """Studies appear in README.md by position, and then by name."""

@@ -1,0 +1,3 @@
+from fastrule.cli import main
+
+main(prog_name="fastrule")

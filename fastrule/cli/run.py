@@ -1,0 +1,66 @@
+import sys
+from pathlib import Path
+
+import click
+
+from fastrule.cli import options
+from fastrule.experiments import plan_sweep
+from fastrule.sweeper.batches import Shard
+from fastrule.sweeper.machine import granted_cpus
+from fastrule.sweeper.progress import duration
+from fastrule.sweeper.runner import Sweep, run_sweeps
+from fastrule.sweeper.spec import parse_overrides
+from fastrule.sweeper.store import Store
+
+
+@click.command("run")
+@options.spec
+@options.out
+@options.jobs
+@options.overrides
+@click.option("--shard", metavar="I/N", help="Run only share I of N, counting from 0.")
+@click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@click.option("--dry-run", is_flag=True, help="Check the spec, count its runs and estimate their cost.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first run that fails.")
+@options.retry_failed
+def command(
+    spec: Path,
+    out: Path,
+    jobs: int | None,
+    overrides: tuple[str, ...],
+    shard: str | None,
+    dask: str | None,
+    dry_run: bool,
+    fail_fast: bool,
+    retry_failed: bool,
+) -> None:
+    """Run the sweep in SPEC. Runs that the store already holds are not repeated."""
+    share = Shard.parse(shard) if shard is not None else None
+    sweep = Sweep(plan_sweep(spec, parse_overrides(overrides)), Store(out), share, retry_failed, dry_run)
+    if dry_run:
+        click.echo(f"{sweep.tally}\n{_estimate(sweep, jobs or granted_cpus(), local=not dask)}")
+        return
+    stored = sweep.tally.done
+    try:
+        run_sweeps([sweep], jobs, dask, fail_fast)
+    except KeyboardInterrupt as stop:
+        stop.add_note("Finished runs are stored; the same command resumes.")
+        raise
+    click.echo(sweep.tally)
+    if stored:
+        click.echo(f"{stored:,} were already in {out}.")
+    if sweep.tally.failed:
+        click.echo("Failed runs are kept as rows; --retry-failed runs them again.")
+        sys.exit(1)
+
+
+def _estimate(sweep: Sweep, jobs: int, local: bool) -> str:
+    if local:
+        sweep.batch_bytes()
+    remaining = f"{sweep.tally.missing:,} remaining"
+    if not sweep.tally.missing:
+        return f"{remaining}."
+    seconds = sweep.batches.seconds * sweep.slowness()
+    wall = max(seconds.sum() / jobs, seconds.max())
+    cost = f"about {duration(seconds.sum())} of CPU time, or {duration(wall)} with --jobs {jobs}"
+    return f"{remaining}, estimated at {cost}."

@@ -1,0 +1,68 @@
+from datetime import datetime
+from pathlib import Path
+
+import click
+import numpy as np
+
+from fastrule.cli import options
+from fastrule.experiments import plan_sweep
+from fastrule.sweeper import slurm
+from fastrule.sweeper.batches import shard_numbers
+from fastrule.sweeper.runner import Sweep
+from fastrule.sweeper.spec import parse_overrides
+from fastrule.sweeper.store import Store, write_text
+
+
+@click.command("submit")
+@options.spec
+@options.out
+@click.option("--shards", type=click.IntRange(1, 10**7), required=True, metavar="N", help="Array tasks.")
+@click.option("--cpus", type=click.IntRange(1), default=1, metavar="N", help="For each task. [default: 1]")
+@click.option("--partition", metavar="NAME")
+@click.option("--time", metavar="LIMIT", help="For each task, such as 2:00:00.")
+@click.option("--memory", "--mem", metavar="SIZE", help="For each task, such as 2G.")
+@click.option("--name", "--job-name", metavar="NAME", help="The job's name. [default: the spec's]")
+@click.option("--sbatch", multiple=True, metavar="DIRECTIVE", help="Any other, such as account=lab.")
+@click.option("--setup", multiple=True, metavar="COMMAND", help="A shell line to run first.")
+@options.overrides
+@options.retry_failed
+@click.option("--print", "--dry-run", "only_print", is_flag=True, help="Print the script and submit nothing.")
+def command(
+    spec: Path,
+    out: Path,
+    shards: int,
+    cpus: int,
+    partition: str | None,
+    time: str | None,
+    memory: str | None,
+    name: str | None,
+    sbatch: tuple[str, ...],
+    setup: tuple[str, ...],
+    overrides: tuple[str, ...],
+    retry_failed: bool,
+    only_print: bool,
+) -> None:
+    """Submit the shards of SPEC that still lack runs as a Slurm job array.
+
+    Tasks read a copy of the spec that is kept in DIR, so you may edit SPEC while they wait.
+    """
+    plan, store = plan_sweep(spec, parse_overrides(overrides)), Store(out)
+    sweep = Sweep(plan, store, retry_failed=retry_failed)
+    if not sweep.tally.missing:
+        click.echo(f"{sweep.tally}\nNothing to submit.", err=only_print)
+        return
+    wanted = np.unique(shard_numbers(plan, shards)[sweep.batches.runs]).tolist()
+    if not only_print:
+        slurm.check_array_size(wanted[-1])
+    job = slurm.Job(name or spec.stem, cpus, partition, time, memory, sbatch, setup)
+    flags = ["--retry-failed"] if retry_failed else []
+    script = slurm.batch_script(job, store.record(plan), out, shards, wanted, flags)
+    (out / "_logs").mkdir(exist_ok=True)
+    if only_print:
+        click.echo(script, nl=False)
+        return
+    path = out / "_logs" / f"{datetime.now():%Y%m%d-%H%M%S}-{plan.name}.sbatch"
+    write_text(path, script)
+    job_id = slurm.submit(path)
+    click.echo(f"Submitted job {job_id}: {sweep.tally.missing:,} runs in {len(wanted):,} tasks.")
+    click.echo(f"Its script and logs are in {path.parent}.")

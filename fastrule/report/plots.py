@@ -1,0 +1,135 @@
+"""A figure from a sweep's runs: learning curves, a measure against a parameter, or a heat map."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from fastrule.inputs import InputError
+from fastrule.report import selection
+from fastrule.report.drawing import (
+    STYLE,
+    describe,
+    draw_curves,
+    draw_heat_map,
+    new_figure,
+    plain_text,
+    save_figure,
+)
+from fastrule.report.intervals import grouped, mean_intervals, names
+from fastrule.report.selection import Names, Runs
+from fastrule.sweeper.frames import Contents, setting_columns
+
+MAX_GROUPS = 24
+
+
+def plot(
+    runs: Runs,
+    value: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    by: Names = None,
+    where: str | None = None,
+    log: str = "",
+    confidence: float = 0.95,
+    out: str | PathLike[str] | None = None,
+) -> Figure:
+    """Draw the mean of `value`: along the learning curve, against a parameter `x`, or over `x` and `y`.
+
+    Each group of `by` (by default, the other parameters that vary) gets a line, or a heat map, of its own.
+    `log` is "x", "y" or "xy". Learning curves come from a store's folder or from `load_curves`.
+    """
+    if isinstance(runs, pd.DataFrame):
+        frame, contents = runs.reset_index(drop=True), None
+    else:
+        contents = Contents(runs).sort()
+        frame = contents.runs()
+    settings = setting_columns(frame)
+    if y and not value and settings and y not in settings:
+        value, y = y, None  # the vertical axis of a line plot
+    if y and not x:
+        raise InputError("a heat map needs x as well as y")
+    frame = selection.filtered(frame, where)
+    selection.warn_of_failures(frame)
+    frame = frame[~selection.has_failed(frame)]
+    if frame.empty:
+        raise InputError("there is no successful run to plot")
+
+    owner, points = contents.points() if contents and not y else (np.empty(0, int), pd.DataFrame())
+    is_varied = x in settings and frame[x].nunique() > 1
+    on_curve = len(points) and (x is None or (x in points and not is_varied)) and value in (None, *points)
+    if on_curve:
+        x = x or points.columns[0]
+        value = value or next((name for name in points if name != x), x)
+        keys = selection.group_keys(frame, by)
+        kept = np.isin(owner, frame.index)
+        frame = frame[keys].loc[owner[kept]].reset_index(drop=True)
+        frame = frame.join(points.loc[kept, names([x, value])].reset_index(drop=True), lsuffix="_setting")
+        keys = list(frame.columns[: len(keys)])
+    else:
+        selection.require_columns([*frame, *points], names(value) + names(x) + names(y))
+        if stray := [name for name in (value, x) if name and name not in frame]:
+            raise InputError(
+                f"{stray[0]} belongs to the learning curves, whose columns are {', '.join(points)}"
+            )
+        x = x or _default_x(frame)
+        value = value or next((name for name in selection.measures(frame) if name not in (x, y)), x)
+        keys = selection.group_keys(frame, by, names(x) + names(y))
+    if x == y:
+        raise InputError("x and y should be different parameters")
+    selection.require_numbers(frame, [value], [*keys, x, *names(y)])
+    frame = selection.short_digests(frame[[*keys, x, *names(y), value]])
+    if (count := len(grouped(frame, keys)[0])) > MAX_GROUPS:
+        advice = "narrow them with where, or pool them with by"
+        raise InputError(f"{', '.join(keys)} make {count:,} groups, and a plot holds {MAX_GROUPS}; {advice}")
+    with rc_context(STYLE):
+        figure = _heat_maps(frame, x, y, value, keys) if y else _lines(frame, x, value, keys, log, confidence)
+        if out is not None:
+            try:
+                save_figure(figure, Path(out))
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot write {out}: {error}") from None
+    return figure
+
+
+def _default_x(frame: pd.DataFrame) -> str:
+    if "status" not in frame and (columns := selection.measures(frame)):  # rows from load_curves
+        return columns[0]
+    varying = [name for name in selection.group_keys(frame, None) if name not in ("experiment", "numerics")]
+    if not varying:
+        raise InputError("no parameter varies, and no learning curve holds that value; name a column as x")
+    return max(varying, key=lambda name: frame[name].nunique())
+
+
+def _lines(
+    frame: pd.DataFrame, x: str, value: str, keys: Sequence[str], log: str, confidence: float
+) -> Figure:
+    figure, [axes] = new_figure(size=(5.5, 3.6))
+    draw_curves(axes, frame, x, value, keys, confidence)
+    if "x" in log:
+        axes.set_xscale("log")
+    if "y" in log:
+        axes.set_yscale("log")
+    if keys:
+        legend = figure.legend(loc="outside right upper").get_window_extent()
+        figure.set_size_inches(5.5 + legend.width / figure.dpi, max(3.6, legend.height / figure.dpi + 0.2))
+    return figure
+
+
+def _heat_maps(frame: pd.DataFrame, x: str, y: str, value: str, keys: list[str]) -> Figure:
+    panels, panel = grouped(frame, keys)
+    means = mean_intervals(frame, [*keys, x, y], value)[value]
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    figure, every_axes = new_figure(-(-len(panels) // columns), columns)
+    for number, axes in enumerate(every_axes):
+        if number >= len(panels):
+            axes.set_axis_off()
+            continue
+        image = draw_heat_map(axes, frame[panel == number], x, y, value, vmin=means.min(), vmax=means.max())
+        axes.set_title(describe({name: panels[name][number] for name in keys}), wrap=True)
+    figure.colorbar(image, ax=every_axes, label=plain_text(f"mean {value}"))
+    return figure

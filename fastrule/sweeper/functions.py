@@ -1,0 +1,93 @@
+"""Experiments made from plain functions, whose arguments are the parameters."""
+
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError, create_model, model_validator
+
+from fastrule.inputs import InputError
+from fastrule.sweeper.columns import RESERVED
+from fastrule.sweeper.experiment import Experiment, Params, Results, Run
+from fastrule.sweeper.spec import explain
+
+_SEQUENCES = (list, tuple, range, np.ndarray)
+
+
+def from_function(function: Callable[..., Any]) -> Experiment[Any]:
+    """`function(seed, **parameters)` returns a dict: single values are measures, and lists are a curve."""
+    if "seed" not in inspect.signature(function).parameters:
+        raise InputError(f"{function.__name__} needs an argument called seed")
+    params = _params_of(function)
+    taken = {*RESERVED, *params.model_fields}
+
+    def run(runs: Sequence[Run[Any]]) -> Results:
+        [(setting, seed)] = runs  # at the default cost, a batch is one run
+        row = function(seed=seed, **vars(setting))
+        if not isinstance(row, dict):
+            raise TypeError(f"{function.__name__} should return a dict, not {type(row).__name__}")
+        if not taken.isdisjoint(row):
+            raise ValueError(f"{min(taken & set(row))!r} is already a column; rename the result")
+        measures, curves, errors = {}, {}, {}
+        for name, value in row.items():
+            if isinstance(value, np.generic):
+                value = value.item()
+            if isinstance(value, _SEQUENCES):
+                curves[name] = np.asarray(value, float)
+            elif value is None or isinstance(value, int | float | str):
+                measures[name] = [value]
+                if isinstance(value, float) and math.isnan(value):
+                    errors[0] = f"diverged: {name} is nan"
+            else:
+                raise TypeError(f"{name} is a {type(value).__name__}; return a number, text or a list")
+        if curves:
+            points = len(next(iter(curves.values())))
+            steps = {"step": np.arange(points, dtype=float)} if len(curves) == 1 else {}
+            curves = {"run": np.zeros(points, int)} | steps | curves
+        return Results(measures, curves, errors)
+
+    return Experiment(inspect.getdoc(function) or "", params, run, measures={})
+
+
+def vary(base: Experiment[Any], function: Callable[..., dict[str, Any]]) -> Experiment[Any]:
+    """`base` under other parameters, which `function` turns into its own. Runs still share batches."""
+
+    @lru_cache(maxsize=256)
+    def translate(setting: Params) -> Params:
+        try:
+            return base.params.model_validate(function(**vars(setting)))
+        except ValidationError as error:
+            raise ValueError(f"{function.__name__} gave {explain(error, base.params.model_fields)}") from None
+
+    def check(setting: Any) -> Any:
+        translate(setting)
+        return setting
+
+    return replace(
+        base,
+        description=inspect.getdoc(function) or base.description,
+        params=_params_of(function, check=model_validator(mode="after")(check)),
+        run=lambda runs: base.run([Run(translate(setting), seed) for setting, seed in runs]),
+        batch_key=lambda setting: base.batch_key(translate(setting)),
+        seconds=lambda setting: base.seconds(translate(setting)),
+        memory=lambda setting: base.memory(translate(setting)),
+    )
+
+
+def _params_of(function: Callable[..., Any], **validators: Any) -> type[Params]:
+    fields: dict[str, Any] = {}
+    for name, argument in inspect.signature(function, eval_str=True).parameters.items():
+        if name == "seed":
+            continue
+        default = ... if argument.default is argument.empty else argument.default
+        if argument.annotation is argument.empty and default in (..., None):
+            raise InputError(f"{function.__name__}: give {name} a type or a default, as in `{name}: int`")
+        fields[name] = (
+            type(default) if argument.annotation is argument.empty else argument.annotation,
+            default,
+        )
+    return create_model("Parameters", __base__=Params, __validators__=validators, **fields)
