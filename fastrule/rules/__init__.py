@@ -2,6 +2,7 @@
 
 from fastrule.rules.base import UNCOVERED, Member, Rule, RuleBase, category_name, learned_base
 from fastrule.rules.case_roles import case_role_task
+from fastrule.rules.compare import equivalent, same_up_to_renaming
 from fastrule.rules.examples import (
     Task,
     all_examples,
@@ -29,11 +30,13 @@ __all__ = [
     "corrupt",
     "decode",
     "encode",
+    "equivalent",
     "figure_2_task",
     "learned_base",
     "random_base",
     "random_task",
     "read_pairs",
+    "same_up_to_renaming",
     "sample_examples",
     "split_by_input",
     "split_by_rule",

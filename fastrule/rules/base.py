@@ -58,7 +58,7 @@ class RuleBase:
     """The symbols that generated inputs are drawn from. Rules apply to any other symbol too."""
     input_names: tuple[str, ...] | None = None
     output_names: tuple[str, ...] | None = None
-    spaced: bool = False
+    spaced: bool = field(default=False, compare=False)
     """Whether strings are written with spaces between their symbols."""
     tallies: tuple[Tally, ...] | None = field(default=None, compare=False)
 

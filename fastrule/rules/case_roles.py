@@ -67,7 +67,7 @@ def case_role_corpus() -> tuple[Pairs, np.ndarray]:
             readings.append([filled.get(role, EMPTY) for role in ROLES])
             frames.append(index)
     pairs = Pairs.encode(sentences, readings)
-    return replace(pairs, input_names=CONSTITUENTS, output_names=ROLES, spaced=True), np.array(frames)
+    return replace(pairs, input_names=CONSTITUENTS, output_names=ROLES), np.array(frames)
 
 
 def case_role_task(seed: int, per_frame: int = 8) -> Task:

@@ -3,21 +3,23 @@
 import json
 import re
 from collections.abc import Iterable
+from unicodedata import is_normalized
 
 from fastrule.inputs import InputError
 from fastrule.rules.base import Rule, RuleBase
 
 FORMAT_VERSION = 1
-BARE_WORD = r'[^\s"#$:\[\]→]+'
-KEYWORDS = frozenset({"if", "in", "and", "or", "otherwise", "->"})
-BRACKET_SYMBOL = r'[^\s"#\[\]→∧∨&|_1-9]'
+BARE_WORD = r'(?:(?!->)[^\s,"#$:\[\]→])+'
+KEYWORDS = frozenset({"if", "in", "and", "or", "otherwise", "="})
+BRACKET_SYMBOL = r'[^\s"#\[\]→∧∨&|^>_1-9]'
 
 
 def quoted(word: str) -> str:
     """The word as it stands if that reads back the same, else as a JSON string."""
-    if word.isprintable() and re.fullmatch(BARE_WORD, word) and word not in KEYWORDS:
+    legible = word.isprintable() and is_normalized("NFC", f"a{word}")
+    if legible and re.fullmatch(BARE_WORD, word) and word.lower() not in KEYWORDS:
         return word
-    return json.dumps(word, ensure_ascii=not word.isprintable())
+    return json.dumps(word, ensure_ascii=not legible)
 
 
 def rule_text(base: RuleBase, rule: Rule) -> str:
@@ -62,11 +64,14 @@ def bracket_listing(base: RuleBase) -> str:
 
 
 def rule_file(base: RuleBase) -> str:
+    constants = [step for rule in base for step in rule.action if isinstance(step, str)]
+    symbols = set(base.alphabet).union(constants, *base.categories.values())
+    spaced = base.spaced or any(len(symbol) != 1 for symbol in symbols)
     lines = [
         f"fastrule rules {FORMAT_VERSION}",
         _slots_line("input", base.input_slots, base.input_names),
         _slots_line("output", base.output_slots, base.output_names),
-        f"symbols: {'spaced' if base.spaced else 'characters'}",
+        f"symbols: {'spaced' if spaced else 'characters'}",
         *([f"alphabet: {_words(base.alphabet)}"] if base.alphabet else []),
     ]
     return "\n".join([*lines, "", listing(base), ""])

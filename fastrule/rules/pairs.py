@@ -32,7 +32,8 @@ class Pairs:
         if len(inputs) != len(outputs):
             raise InputError(f"there are {len(inputs)} inputs but {len(outputs)} outputs")
         symbols = symbols_of(chain(inputs, outputs))
-        return cls(encode(inputs, symbols, "input"), encode(outputs, symbols, "output"), symbols)
+        codes = encode(inputs, symbols, "input"), encode(outputs, symbols, "output")
+        return cls(*codes, symbols, spaced=any(len(symbol) != 1 for symbol in symbols))
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -44,7 +45,7 @@ class Pairs:
     def recode(self, symbols: Sequence[str]) -> "Pairs":
         """The same pairs under a code that starts with `symbols`."""
         merged = tuple(dict.fromkeys((*symbols, *self.symbols)))
-        codes = encode([self.symbols], merged)[0]
+        codes = encode_flat(self.symbols, merged)
         return replace(self, inputs=codes[self.inputs], outputs=codes[self.outputs], symbols=merged)
 
 
@@ -61,9 +62,17 @@ def encode(rows: Sequence[Sequence[str]], symbols: Sequence[str], what: str = "i
     if len(set(map(len, rows))) > 1:
         odd = next(index for index, row in enumerate(rows) if len(row) != slots)
         raise InputError(f"{what} {odd + 1} has {len(rows[odd])} symbols, but the first has {slots}")
+    return encode_flat(chain.from_iterable(rows), symbols).reshape(len(rows), slots)
+
+
+def encode_flat(sequence: Iterable[str], symbols: Sequence[str]) -> np.ndarray:
     code_of = {symbol: code for code, symbol in enumerate(symbols)}
-    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32, len(rows) * slots)
-    return codes.reshape(len(rows), slots)
+    return np.fromiter(map(code_of.__getitem__, sequence), np.int32)
+
+
+def join_strings(codes: np.ndarray, symbols: Sequence[str], separator: str) -> list[str]:
+    """Each row of codes as one string."""
+    return list(map(separator.join, zip(*decode(codes.T, symbols).tolist(), strict=True)))
 
 
 def decode(codes: np.ndarray, symbols: Sequence[str]) -> np.ndarray:

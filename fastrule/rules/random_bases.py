@@ -1,6 +1,8 @@
 """Random rule bases like those of the RuleNet paper's §5, which were never published."""
 
+from functools import lru_cache, reduce
 from math import comb
+from operator import and_, or_, xor
 from string import ascii_lowercase
 
 import numpy as np
@@ -10,16 +12,13 @@ from fastrule.rules.base import Member, Rule, RuleBase, category_name
 from fastrule.rules.examples import (
     Task,
     all_examples,
-    can_enumerate,
     random_stream,
-    sample_examples,
     split_by_rule,
 )
-from fastrule.rules.pairs import Pairs
 
 EXAMPLES_A_RULE = 15  # Table 1 trains on this many, the fewest that the paper reports
-_SAMPLE = 20_000
-_ATTEMPTS = 2_000
+_SAMPLE = 100_000
+_ATTEMPTS = 10_000
 
 
 def random_base(
@@ -82,23 +81,42 @@ def _draw_rules(
 
 
 def _is_minimal(base: RuleBase) -> bool:
+    """Most draws fail this, so sets of inputs are held as the bits of integers, which is quick."""
     used = {category for rule in base for _, category in rule.condition}
     if len({rule.action for rule in base}) < len(base) or len(used) < len(base.categories):
         return False
-    examples = all_examples(base) if can_enumerate(base) else sample_examples(base, _SAMPLE, 0)
-    fired = base.match(examples.inputs, examples.symbols)
-    if np.bincount(fired, minlength=len(base)).min() < 2 * EXAMPLES_A_RULE:
-        return False
-    return all(_shows_every_member(base, rule, examples[fired == index]) for index, rule in enumerate(base))
+    having = _inputs_having(base.alphabet, base.input_slots)
+    tests = [
+        [
+            reduce(or_, (having[slot][symbol] for symbol in base.categories[name]))
+            for slot, name in rule.condition
+        ]
+        for rule in base
+    ]
+    meeting = [reduce(or_ if rule.disjunctive else and_, met) for rule, met in zip(base, tests, strict=True)]
+    seen = contested = 0
+    for inputs in meeting:
+        seen, contested = seen | inputs, contested | (seen & inputs)
+    for rule, met, inputs in zip(base, tests, meeting, strict=True):
+        examples = inputs & ~contested
+        deciding = examples & reduce(xor, met) if rule.disjunctive else examples
+        shown = (deciding & having[slot][s] for slot, name in rule.condition for s in base.categories[name])
+        if examples.bit_count() < 2 * EXAMPLES_A_RULE or not all(shown):
+            return False
+    return True
 
 
-def _shows_every_member(base: RuleBase, rule: Rule, examples: Pairs) -> bool:
-    """Whether each member of each tested category is, in some example, the reason that the rule fires."""
-    belongs = [np.isin(examples.symbols, list(base.categories[name])) for _, name in rule.condition]
-    columns = [examples.inputs[:, slot] for slot, _ in rule.condition]
-    met = np.array([table[column] for table, column in zip(belongs, columns, strict=True)])
-    deciding = met & (met.sum(axis=0) == 1) if rule.disjunctive else met
-    return all(
-        len(np.unique(column[rows])) == table.sum()
-        for table, column, rows in zip(belongs, columns, deciding, strict=True)
-    )
+@lru_cache(8)
+def _inputs_having(alphabet: tuple[str, ...], slots: int) -> list[dict[str, int]]:
+    """By slot and symbol, the inputs that have it there: of all inputs, or of a sample if they are many."""
+    if len(alphabet) ** slots <= _SAMPLE:
+        columns = np.indices([len(alphabet)] * slots).reshape(slots, -1)
+    else:
+        columns = random_stream(0, "inputs").randint(len(alphabet), size=(slots, _SAMPLE), dtype=np.int32)
+    return [
+        {
+            symbol: int.from_bytes(np.packbits(column == code).tobytes())
+            for code, symbol in enumerate(alphabet)
+        }
+        for column in columns
+    ]

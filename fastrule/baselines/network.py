@@ -1,0 +1,98 @@
+"""Training and scoring of a network on one-hot strings, around its kernel."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from fastrule.baselines.layers import Batch, Layer
+from fastrule.inputs import InputError
+from fastrule.rules import Pairs
+from fastrule.simd import LANES, aligned_zeros, stream_keys, uniforms
+
+MAX_FLOATS = 20_000_000
+MAX_EPOCHS = 3000
+THRESHOLD = 0.5
+
+_WORK_A_CALL = 2e9  # multiply-adds between chances for Ctrl-C
+_SCORED_AT_ONCE = 512
+
+
+def vectors(units: int) -> int:
+    return -(-units // LANES)
+
+
+def activations(rows: int, units: int) -> np.ndarray:
+    if rows * units > MAX_FLOATS:
+        raise InputError(
+            f"a baseline network cannot hold {rows:,} × {units:,} values; the limit is {MAX_FLOATS:,}"
+        )
+    return aligned_zeros((rows, vectors(units), LANES))
+
+
+def flat(array: np.ndarray) -> np.ndarray:
+    """A view with one column a unit."""
+    return array.reshape(len(array), -1)
+
+
+def random_layer(rows: int, used: np.ndarray, init_range: float, seed: int, purpose: int) -> Layer:
+    """Weights uniform in ±init_range to the units that the mask `used` marks, and zero to padding."""
+    layer = Layer(*(activations(rows, len(used)) for _ in Layer._fields))
+    draws = uniforms(stream_keys(seed, purpose), rows * int(used.sum())).reshape(rows, -1)
+    flat(layer.weights)[:, np.flatnonzero(used)] = (2 * draws - 1) * init_range
+    return layer
+
+
+class Network(ABC):
+    """It has an input and an output unit for each symbol in each slot of the pairs that it is built for."""
+
+    resting_output: ClassVar[float]
+    """What an output unit with zero weights gives."""
+    learning_rate: ClassVar[float]
+    init_range: ClassVar[float]
+    tolerance: ClassVar[float]
+    """Training stops once every output is this close to its target."""
+    layers: tuple[Layer, ...]
+
+    def __init__(self, pairs: Pairs) -> None:
+        self.symbols = pairs.symbols
+        self.inputs = pairs.inputs.shape[1] * len(self.symbols) + 1
+        self.outputs = pairs.outputs.shape[1] * len(self.symbols)
+
+    @abstractmethod
+    def descend(self, batch: Batch, epochs: int, tolerance: float) -> int:
+        """Take up to `epochs` full-batch steps, and return how many were needed."""
+
+    @abstractmethod
+    def unpadded(self) -> tuple[np.ndarray, ...]:
+        """The weights as plain (units below, units above) matrices. The last input unit is the bias."""
+
+    def batch(self, pairs: Pairs) -> Batch:
+        if pairs.symbols != self.symbols:
+            raise ValueError("the pairs are coded differently from those that the network was built for")
+        read, written = (
+            side + len(self.symbols) * np.arange(side.shape[1]) for side in (pairs.inputs, pairs.outputs)
+        )
+        active = np.column_stack([read, np.full(len(pairs), self.inputs - 1)]).astype(np.int32, order="C")
+        targets = activations(len(pairs), self.outputs)
+        flat(targets)[:, self.outputs :] = self.resting_output
+        np.put_along_axis(flat(targets), written, 1.0, axis=1)
+        return Batch(active, targets, np.zeros(len(pairs), np.float32))
+
+    def fit(self, pairs: Pairs, max_epochs: int = MAX_EPOCHS) -> int:
+        """Train until the pairs fit, and return the number of epochs."""
+        batch, epochs = self.batch(pairs), 0
+        at_once = 1 + int(_WORK_A_CALL / (len(pairs) * sum(layer.weights.size for layer in self.layers)))
+        while True:
+            epochs += self.descend(batch, min(at_once, max_epochs - epochs), self.tolerance)
+            if epochs == max_epochs or not batch.misses.any():
+                return epochs
+
+    def accuracy(self, pairs: Pairs) -> float:
+        """The share of pairs with every output unit on the right side of 0.5, as in the paper."""
+        wrong = 0
+        for start in range(0, len(pairs), _SCORED_AT_ONCE):
+            batch = self.batch(pairs[start : start + _SCORED_AT_ONCE])
+            self.descend(batch, 0, THRESHOLD)
+            wrong += np.count_nonzero(batch.misses)
+        return 1 - wrong / len(pairs)

@@ -1,0 +1,31 @@
+"""`fastrule apply`."""
+
+import click
+
+from fastrule.inputs import TextFile
+
+
+@click.command()
+@click.argument("rules", type=click.Path(dir_okay=False))
+@click.argument("inputs", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--explain", is_flag=True, help="After each output, add a tab and the number of its rule.")
+def command(rules: str, inputs: str, explain: bool) -> None:
+    """Apply the rule file RULES to INPUTS (- for standard input): one input a line in, one output a line out.
+
+    An input that no rule covers gets the line <uncovered>.
+    """
+    from fastrule.rules import UNCOVERED, RuleBase
+    from fastrule.rules.input_files import answer
+
+    base = RuleBase.load(rules)
+    text, lines, fired = answer(base, TextFile.read("/dev/stdin" if inputs == "-" else inputs))
+    covered = fired != UNCOVERED
+    if explain:
+        for line, rule in zip(lines[covered].tolist(), fired[covered].tolist(), strict=True):
+            text[line - 1] += f"\trule {rule + 1}"
+    click.echo("\n".join([*text, ""]).encode(errors="backslashreplace"), nl=False)
+    if len(missed := lines[~covered]):
+        click.echo(
+            f"No rule covers {len(missed):,} of {len(lines):,} inputs; the first is on line {missed[0]}.",
+            err=True,
+        )

@@ -1,0 +1,32 @@
+"""Whether learned rules are the ones that made the data, in the two senses of the paper's §5."""
+
+from collections import Counter
+
+from fastrule.rules.base import RuleBase
+from fastrule.rules.examples import all_examples, can_enumerate, sample_examples
+
+_SAMPLE = 100_000
+
+
+def same_up_to_renaming(one: RuleBase, other: RuleBase) -> bool:
+    """Whether only the categories' names, and the order of rules and of tests, differ.
+
+    Order does not count because no example of the paper's domain meets two conditions.
+    """
+    return one.input_slots == other.input_slots and _unnamed(one) == _unnamed(other)
+
+
+def equivalent(original: RuleBase, other: RuleBase) -> bool:
+    """Whether `other` gets every example of `original` right, or 100,000 of them if they are too many."""
+    if (original.input_slots, original.output_slots) != (other.input_slots, other.output_slots):
+        return False
+    examples = all_examples(original) if can_enumerate(original) else sample_examples(original, _SAMPLE, 0)
+    return bool(other.judge(examples)[1].all())
+
+
+def _unnamed(base: RuleBase) -> Counter[tuple[object, ...]]:
+    tests = [frozenset((slot, base.categories[name]) for slot, name in rule.condition) for rule in base]
+    return Counter(
+        (condition, rule.disjunctive and len(condition) > 1, rule.action)
+        for condition, rule in zip(tests, base, strict=True)
+    )
