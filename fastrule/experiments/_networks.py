@@ -1,10 +1,15 @@
 """What the experiments on recurrent networks share."""
 
-import numpy as np
+from typing import Self
 
+import numpy as np
+from pydantic import model_validator
+
+from fastrule.languages.choice import LanguageChoice
 from fastrule.simd import LANES
 from fastrule.srn.network import Shape, step_cycles
-from fastrule.sweeper.experiment import Column
+from fastrule.srn.settings import NetworkSettings
+from fastrule.sweeper.experiment import Column, Params
 
 FROZEN_MEASURES = {
     "rmse": Column("float", "Root mean squared error of the outputs over the language, with weights frozen."),
@@ -13,6 +18,19 @@ FROZEN_MEASURES = {
     ),
     "reach": Column("int", "Counting languages: the largest N with every n up to N right, or 0."),
 }
+
+
+class OnLanguage(LanguageChoice, NetworkSettings, Params):
+    """The parameters of a network that reads a language."""
+
+    @property
+    def network_shape(self) -> Shape:
+        return self.shape(len(self.chosen_language().alphabet))
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        _ = self.network_shape
+        return self
 
 
 def training_seconds(shape: Shape, symbols: float) -> float:

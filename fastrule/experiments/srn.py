@@ -1,32 +1,26 @@
 """Train an SRN on a language, with checkpoints and a learning curve."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
-from pydantic import model_validator
 
-from fastrule.experiments._networks import FROZEN_MEASURES, diverged, training_seconds
-from fastrule.languages.choice import LanguageChoice
+from fastrule.experiments._networks import FROZEN_MEASURES, OnLanguage, diverged, training_seconds
 from fastrule.simd import LANES
 from fastrule.srn.curricula import curriculum_of
 from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.training import train
-from fastrule.sweeper.experiment import Column, Experiment, Params, Results, Run
+from fastrule.sweeper.experiment import Column, Experiment, Results, Run
 
 
-class SRNParams(LanguageChoice, TrainingSettings, Params):
-    @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        self.shape(self.chosen_language())
-        return self
+class SRNParams(OnLanguage, TrainingSettings):
+    pass
 
 
 def run(batch: Sequence[Run[SRNParams]]) -> Results:
     runs, seeds = [run.params for run in batch], [run.seed for run in batch]
     language = runs[0].chosen_language()
-    shape, forget = runs[0].shape(language), np.array([run.forget for run in runs])
+    shape, forget = runs[0].network_shape, np.array([run.forget for run in runs])
     trained = train(language, runs, seeds)
     checkpoints, levels = trained.checkpoints, curriculum_of(language, None).levels[0]
     measures = {
@@ -47,7 +41,7 @@ def run(batch: Sequence[Run[SRNParams]]) -> Results:
 
 def _seconds(params: SRNParams) -> float:
     language = params.chosen_language()
-    return training_seconds(params.shape(language), params.strings * language.steps_per_string)
+    return training_seconds(params.network_shape, params.strings * language.steps_per_string)
 
 
 _LEVELS = {
@@ -85,5 +79,5 @@ EXPERIMENT = Experiment(
     lanes=LANES,
     batch_key=lambda params: (params.language_key(), params.lane_key()),
     seconds=_seconds,
-    memory=lambda params: 40 * params.shape(params.chosen_language()).size,
+    memory=lambda params: 40 * params.network_shape.size,
 )

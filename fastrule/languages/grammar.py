@@ -71,7 +71,7 @@ class Grammar(Language):
         return strings
 
     def legal_next(self, string: str) -> list[str]:
-        # An item is (head, what is left of its body, the position where it started); -1 heads the whole string.
+        # An item is (head, what is left of its body, where it started); -1 heads the whole string.
         waiting: list[dict[str | int, list[_Item]]] = []
         agenda: list[_Item] = [(-1, (0, BOUNDARY), 0)]
         for position, symbol in enumerate(string + BOUNDARY):

@@ -12,7 +12,8 @@ DEFAULT_MAX_LENGTH = 100
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*) | (?P<arrow>->|→) | (?P<bar>\|) | \[(?P<weight>[^\]]*)\]
-    | (?P<terminal>'[^']*' | "[^"]*" | ‘[^’]*’ | “[^”]*”) | (?P<name>(?:(?!->)[\w/<>^.-])+) | (?P<stray>\S)""",
+    | (?P<terminal>'[^']*' | "[^"]*" | ‘[^’]*’ | “[^”]*”)
+    | (?P<name>(?:(?!->)[\w/<>^.-])+) | (?P<stray>\S)""",
     re.VERBOSE,
 )
 

@@ -11,6 +11,7 @@ from fastrule.simd.arithmetic import (
     splat,
     sqrt,
     to_float,
+    to_int,
 )
 from fastrule.simd.functions import exp, log, logistic
 from fastrule.simd.jit import inlined, kernel, routine
@@ -49,6 +50,7 @@ __all__ = [
     "store",
     "stream_keys",
     "to_float",
+    "to_int",
     "uniform",
     "uniforms",
 ]

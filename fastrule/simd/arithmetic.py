@@ -63,6 +63,10 @@ def to_float(integers: Lanes) -> Lanes:
     """The float32 nearest to each int32."""
 
 
+def to_int(floats: Lanes) -> Lanes:
+    """Each float32 cut towards zero; it must fit an int32."""
+
+
 def bits_of(floats: Lanes) -> Lanes:
     """The same bits, read as int32."""
 
@@ -135,6 +139,7 @@ lanewise(select, lambda b, *xs: b.select(*xs))
 lanewise(maximum, lambda b, x, y: b.select(_compare(b, ">", x, y), x, y))
 lanewise(minimum, lambda b, x, y: b.select(_compare(b, "<", x, y), x, y))
 lanewise(to_float, lambda b, x: b.sitofp(x, _FLOATS), types.float32)
+lanewise(to_int, lambda b, x: b.fptosi(x, _INTEGERS), types.int32)
 lanewise(bits_of, lambda b, x: b.bitcast(x, _INTEGERS), types.int32)
 lanewise(from_bits, lambda b, x: b.bitcast(x, _FLOATS), types.float32)
 primitive(splat, _splat_type, _emit_splat)

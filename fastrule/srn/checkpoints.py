@@ -6,7 +6,7 @@ _NEVER = np.iinfo(np.int64).max
 
 
 class Checkpoints:
-    """The best checkpoint has the fewest strings wrong, and then the least error where one answer is forced."""
+    """The best checkpoint has the fewest strings wrong, then the least error where one answer is forced."""
 
     def __init__(self, initial_weights: np.ndarray) -> None:
         runs = len(initial_weights)
@@ -19,7 +19,7 @@ class Checkpoints:
     def add(
         self, rows: np.ndarray, due: np.ndarray, seen: np.ndarray, wrong: np.ndarray, loss: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Take in (checkpoint, run) arrays. Returns the runs that have a new best, and at which checkpoints."""
+        """Take in (checkpoint, run) arrays. Returns the runs with a new best, and at which checkpoints."""
         wrong = np.where(due, wrong, _NEVER)
         self.solved_count[rows] += (wrong == 0).sum(axis=0)
         self._solved_at[rows] = np.minimum(

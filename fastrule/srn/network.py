@@ -18,7 +18,7 @@ import numpy as np
 
 from fastrule.simd import LANES, Fixed, aligned_zeros, stream_keys, uniforms
 
-WEIGHTS_STREAM, STRINGS_STREAM, NOISE_STREAM, MUTATION_STREAM = range(4)
+WEIGHTS_STREAM, STRINGS_STREAM, NOISE_STREAM, MUTATION_STREAM, SAMPLE_STREAM, CONTROL_STREAM = range(6)
 
 
 class Shape(NamedTuple):
@@ -111,7 +111,7 @@ class Layout:
             "output": (output, output_block),
         }
         places = [_places(*layers[name], size, per_tile) for name, size in shape.matrices.items()]
-        self._places = np.concatenate(places) + np.arange(self.runs)[:, None]
+        self.places = np.concatenate(places) + np.arange(self.runs)[:, None]
 
     def net(self, weights: np.ndarray | None = None) -> Net:
         """A net at rest, holding up to `runs` networks' flat weights."""
@@ -123,16 +123,16 @@ class Layout:
     def pack(self, weights: np.ndarray) -> np.ndarray:
         """(..., runs, size) to (..., tiles, LANES)."""
         tiles = aligned_zeros((*weights.shape[:-2], self.tiles * LANES))
-        tiles[..., self._places[: weights.shape[-2]]] = weights
+        tiles[..., self.places[: weights.shape[-2]]] = weights
         return tiles.reshape(*weights.shape[:-2], self.tiles, LANES)
 
     def unpack(self, tiles: np.ndarray, runs: int) -> np.ndarray:
         """(tiles, LANES) to (runs, size)."""
-        return tiles.ravel()[self._places[:runs]]
+        return tiles.ravel()[self.places[:runs]]
 
     def pick(self, snapshots: np.ndarray, which: np.ndarray, runs: np.ndarray) -> np.ndarray:
         """The flat weights of each of `runs` in its own snapshot."""
-        return snapshots.reshape(len(snapshots), -1)[which[:, None], self._places[runs]]
+        return snapshots.reshape(len(snapshots), -1)[which[:, None], self.places[runs]]
 
     def per_lane(self, values: object, dtype: type = np.float32) -> np.ndarray:
         """One value a run as a (1, LANES) tile; zero in lanes without a run."""
@@ -166,9 +166,9 @@ def step_cycles(shape: Shape, across_units: bool) -> float:
     return 250 + 8 * shape.hidden * shape.layers + 6 * shape.symbols + 12 * gathered + shape.work / LANES
 
 
-def random_weights(shape: Shape, seeds: object, init_range: object) -> np.ndarray:
-    """Weights and thresholds uniform in ±init_range, as (runs, size)."""
-    draws = uniforms(stream_keys(seeds, WEIGHTS_STREAM), shape.size)
+def random_weights(shape: Shape, seeds: object, init_range: object, number: int = 0) -> np.ndarray:
+    """Each seed's `number`th network, as (runs, size): weights and thresholds uniform in ±init_range."""
+    draws = uniforms(stream_keys(seeds, WEIGHTS_STREAM), shape.size, number * shape.size)
     return (2 * draws - 1) * np.asarray(init_range, np.float32).reshape(-1, 1)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastrule.simd import (
     LANES,
+    Lanes,
     flush_subnormals,
     fma,
     gather,
@@ -25,7 +26,9 @@ from fastrule.srn.network import Net
 from fastrule.srn.step import backward, forward, judge, present, unit
 from fastrule.srn.text import LAST, LIVE, SYMBOL, TARGET_SHIFT
 
-MISTAKES, SQUARED, FAULTS, FORCED_SQUARED = range(4)
+# What is summed over a string: wrong predictions, squared error, unacceptable predictions, and squared error
+# where only one prediction is acceptable. For DRIFT, see `_drift`.
+MARKS = MISTAKES, SQUARED, FAULTS, FORCED_SQUARED, DRIFT = range(5)
 
 
 class Learners(NamedTuple):
@@ -63,7 +66,7 @@ def learn(
     totals: np.ndarray,
     snapshots: np.ndarray,
 ) -> None:
-    """Train on each stretch; leave its MISTAKES and SQUARED in `totals`, and its final weights in `snapshots`."""
+    """Train on each stretch; leave its MISTAKES and SQUARED in `totals`, and its weights in `snapshots`."""
     mode = flush_subnormals()
     forget, noise = load(learners.forget, 0), load(learners.noise, 0)
     for stretch in range(len(lessons.steps)):
@@ -106,6 +109,22 @@ class Exam(NamedTuple):
     accepted: np.ndarray  # (rule, symbol): 1 for an acceptable prediction, 2 for the only acceptable one
 
 
+@inlined
+def _drift(net: Net, now: int) -> Lanes:
+    """How far this string's last hidden state is from the previous string's, from 0 to 1.
+
+    The yardstick is the state's last step. A frozen net has no use for its deltas, so they keep the old state.
+    """
+    drift, stride, at, per_tile = splat(0.0), splat(0.0), net.hidden.at, net.units_per_tile
+    for i in range(net.hidden.units):
+        h = unit(net.frames, per_tile, now + at, i)
+        gap, step = h - unit(net.deltas, per_tile, at, i), h - unit(net.frames, per_tile, net.frame - now + at, i)
+        drift, stride = fma(gap, gap, drift), fma(step, step, stride)
+    for tile in range(at, net.second.at):
+        store(net.deltas, tile, load(net.frames, now + tile))
+    return select(stride > 0, drift / (drift + stride), 1.0)
+
+
 @kernel
 def examine(
     net: Net,
@@ -142,6 +161,7 @@ def examine(
                 store(marks, (snapshot, string, MISTAKES), mistakes)
                 store(marks, (snapshot, string, SQUARED), squared)
                 store(marks, (snapshot, string, FAULTS), faults)
+                store(marks, (snapshot, string, DRIFT), _drift(net, now))
                 store(marks, (snapshot, string, FORCED_SQUARED), forced_squared)
                 mistakes, squared, faults, forced_squared, string = zero, zero, zero, zero, string + 1
             now = net.frame - now

@@ -10,13 +10,13 @@ from fastrule.languages.counting import Counting
 from fastrule.languages.language import Language, codes_of
 from fastrule.simd import LANES
 from fastrule.srn.network import Layout, Shape, packs
-from fastrule.srn.reading import FAULTS, MISTAKES, SQUARED, Exam, examine
+from fastrule.srn.reading import FAULTS, MARKS, MISTAKES, SQUARED, Exam, examine
 from fastrule.srn.text import steps_of
 
 CHECKED_STRINGS = 64
 MAX_REACH = 500
 _SCORED_STRINGS = 2000
-_NO_RECORD = np.zeros((0, 0), np.float32)
+NO_RECORD = np.zeros((0, 0), np.float32)
 
 
 def exam_of(strings: Sequence[str], symbols: int, accept: Callable[[str], list[str]] | None = None) -> Exam:
@@ -35,14 +35,14 @@ def exam_of(strings: Sequence[str], symbols: int, accept: Callable[[str], list[s
 
 def mark(layout: Layout, snapshots: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
     """The marks of packed weights, as (snapshot, string, measure, run)."""
-    marks = np.empty((len(snapshots), 1 + strings, 4, LANES), np.float32)
-    examine(layout.net(), snapshots, exam, forget, marks, _NO_RECORD, 0)
+    marks = np.empty((len(snapshots), 1 + strings, len(MARKS), LANES), np.float32)
+    examine(layout.net(), snapshots, exam, forget, marks, NO_RECORD, 0)
     return marks[:, 1:, :, : layout.runs]
 
 
 def mark_each(shape: Shape, weights: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
     """The marks of any number of networks' flat weights, as (run, measure, string)."""
-    marks = np.empty((len(weights), 4, strings))
+    marks = np.empty((len(weights), len(MARKS), strings))
     for layout, runs in packs(shape, len(weights)):
         packed, flags = layout.pack(weights[None, runs]), layout.per_lane(forget[runs], np.int32)
         marks[runs] = mark(layout, packed, exam, strings, flags)[0].T[: len(marks[runs])]
@@ -71,7 +71,7 @@ def errors(
 
 
 def reach(language: Language, shape: Shape, weights: np.ndarray, forget: np.ndarray) -> list[int | None]:
-    """The largest N with every n from the shortest trained up to N right, or 0. Only for counting languages."""
+    """The largest N with every n from the shortest trained up to N right, or 0; None if not counting."""
     if not isinstance(language, Counting):
         return [None] * len(weights)
     right = np.zeros(len(weights), int)

@@ -6,7 +6,6 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from fastrule.inputs import InputError
-from fastrule.languages.language import Language
 from fastrule.srn.network import Shape
 from fastrule.srn.text import forget_flags
 
@@ -25,8 +24,8 @@ class NetworkSettings(BaseModel):
     def forget(self) -> int:
         return forget_flags(self.recurrent, self.reset_context)
 
-    def shape(self, language: Language) -> Shape:
-        shape = Shape(len(language.alphabet), self.hidden, self.layers, getattr(self, "bptt_steps", 1))
+    def shape(self, symbols: int) -> Shape:
+        shape = Shape(symbols, self.hidden, self.layers, getattr(self, "bptt_steps", 1))
         if shape.work > MAX_WORK:
             raise InputError(
                 f"hidden = {self.hidden} with bptt_steps = {shape.depth} and {shape.symbols:,} symbols takes "

@@ -34,7 +34,7 @@ def train(
     weights: np.ndarray | None = None,
 ) -> Trained:
     """Train runs of one `lane_key`, from `weights` or else from their seeds' random ones."""
-    shape, curriculum = runs[0].shape(language), curriculum_of(language, runs[0].stages)
+    shape, curriculum = runs[0].shape(len(language.alphabet)), curriculum_of(language, runs[0].stages)
     if weights is None:
         weights = random_weights(shape, seeds, [run.init_range for run in runs])
     strings = np.array([run.strings for run in runs])
