@@ -1,0 +1,70 @@
+"""What a fit can record at each projection, as in the paper's Figure 2."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrule.rulenet.network import VALUE, WEIGHT, Network
+from fastrule.rulenet.problem import Problem
+from fastrule.rulenet.projection import inject
+from fastrule.rulenet.symbolic import ACTION, Base, compact
+from fastrule.rules import RuleBase
+from fastrule.simd import LANES
+
+
+class Weights(NamedTuple):
+    """One network, with R rules, C categories, n input slots, m output slots and K symbols."""
+
+    symbols: tuple[str, ...]
+    categories: np.ndarray
+    """(C, K): each category unit's activation."""
+    conditions: np.ndarray
+    """(R, n, C)."""
+    biases: np.ndarray
+    """(R,)."""
+    copies: np.ndarray
+    """(R, m, n): the scalar of each block."""
+    constants: np.ndarray
+    """(R, m, K): the output biases."""
+
+
+class Stage(NamedTuple):
+    epoch: int
+    rules: RuleBase
+    coverage: float
+    """The share of training pairs that the rules get right."""
+    before: Weights
+    after: Weights
+    """The templates nearest to `before`, row for row. `rules` leaves out their idle rules and categories."""
+
+
+def action_templates(rules: np.ndarray, sources: int) -> np.ndarray:
+    """The action weights of symbolic rules: (..., m, sources)."""
+    return (rules[..., ACTION:, None] == np.arange(sources)).astype(np.float32)
+
+
+def stage(
+    problem: Problem,
+    epoch: int,
+    network: Network,
+    lane: int,
+    actions: np.ndarray,
+    projected: Base,
+    kept: Base,
+) -> Stage:
+    """`actions` holds the lane's action weights before projection."""
+    n, _, K, Q, _ = problem.sizes
+    category, condition = np.zeros_like(network.layers.category), np.zeros_like(network.layers.condition)
+    inject(category, condition, n, *(np.repeat(part[None], LANES, axis=0) for part in projected))
+    shown = ~((projected.rules[:, 0] == 1) & (projected.rules[:, 3] < 0))
+
+    def weights(categories: np.ndarray, layer: np.ndarray, actions: np.ndarray) -> Weights:
+        conditions, actions = layer[WEIGHT, shown, :, lane], actions[shown]
+        links = conditions[:, :-1].reshape(len(conditions), n, -1)
+        padded = np.pad(categories.astype(np.float32), ((0, 0), (0, Q - K)))
+        return Weights(problem.symbols, padded, links, conditions[:, -1], actions[..., :n], actions[..., n:])
+
+    before = weights(network.activations.category[VALUE, :, :, lane], network.layers.condition, actions)
+    after = weights(projected.members, condition, action_templates(projected.rules, n + Q))
+    rules = problem.rule_base(compact(*kept))
+    return Stage(epoch, rules, rules.accuracy(problem.pairs), before, after)

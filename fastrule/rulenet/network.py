@@ -1,0 +1,72 @@
+"""RuleNet's weights (§4), for LANES networks side by side.
+
+Dimension letters: N examples, n input slots, m output slots, K input symbols, Q symbols in all (the input
+symbols come first), D features a symbol, H hidden units, C categories, R rules.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrule.simd import LANES, aligned_zeros
+
+# The first axis of a layer. A rate of zero freezes a weight; Adam keeps the mean and the square.
+WEIGHT, GRADIENT, RATE, MEAN, SQUARE = range(5)
+# The first axis of an activation is WEIGHT's and GRADIENT's counterpart.
+VALUE = 0
+
+
+class Sizes(NamedTuple):
+    input_slots: int
+    output_slots: int
+    input_symbols: int
+    symbols: int
+    features: int
+    """Zero for no hidden layer: each symbol then has category weights of its own."""
+
+
+class Layers(NamedTuple):
+    """Each is (5, units, sources, LANES)."""
+
+    hidden: np.ndarray
+    """H units by D features, the last of which is 1."""
+    category: np.ndarray
+    """C units by H hidden units (or K symbols) and a bias. All slots share them."""
+    condition: np.ndarray
+    """R units by n·C categories, slot by slot, and a bias."""
+    action: np.ndarray
+    """R·m output slots by n block scalars and Q output biases."""
+
+
+class Activations(NamedTuple):
+    """Each is (2, rows, columns, LANES). All are tabulated once a step, rather than once an example."""
+
+    hidden: np.ndarray
+    """K symbols by H units."""
+    category: np.ndarray
+    """C categories by K symbols."""
+    evidence: np.ndarray
+    """R rules by n·K (slot, symbol) cells: what each adds to the rule's net input."""
+    error: np.ndarray
+    """R rules by the terms whose sum is an action's squared error."""
+
+
+class Network(NamedTuple):
+    layers: Layers
+    activations: Activations
+    sizes: Sizes
+
+
+def new_network(sizes: Sizes, rules: int, categories: int, learns_actions: bool) -> Network:
+    """A network of zeros. Unless it learns its actions, they have no weights."""
+    n, m, K, Q, D = sizes
+    H = K if D and categories else 0
+    acting = rules if learns_actions else 0
+    layers = (H, D), (categories, K + 1), (rules, n * categories + 1), (acting * m, n + Q)
+    tables = (K, H), (categories, K), (rules, n * K), (acting, n * K + m * Q + (m + n) * n + 1)
+    shapes = [(5, *shape, LANES) for shape in layers] + [(2, *shape, LANES) for shape in tables]
+    memory = aligned_zeros((sum(a * b * c * d for a, b, c, d in shapes),))
+    arrays, start = [], 0
+    for a, b, c, d in shapes:
+        arrays.append(memory[start : (start := start + a * b * c * d)].reshape(a, b, c, d))
+    return Network(Layers(*arrays[:4]), Activations(*arrays[4:]), sizes)

@@ -1,0 +1,82 @@
+"""A rule base as arrays that kernels can edit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastrule.simd import inlined
+
+# Columns of a rule. Two tests follow each other from SLOT and from CATEGORY; m sources follow from ACTION.
+EITHER, SLOT, CATEGORY, ACTION = 0, 1, 3, 5
+NO_TEST = -1
+FREE = -1
+"""In place of the first slot: descent is to learn this condition, and projection to fill it in."""
+
+
+class Base(NamedTuple):
+    """One base, or with a leading axis one for each lane.
+
+    With no test, an AND always holds (a default rule) and an OR never does (an empty row). A simple
+    condition is an AND of its first test alone. A source below n copies that slot; n + k writes symbol k.
+    """
+
+    rules: np.ndarray
+    """(R, 5 + m) int32."""
+    members: np.ndarray
+    """(C, K) bool."""
+
+
+@inlined
+def set_condition(rules: np.ndarray, r: int, either: bool, slot: int, category: int) -> None:
+    """Leave rule r with one test at most."""
+    rules[r, EITHER] = either
+    rules[r, SLOT], rules[r, CATEGORY] = slot, category
+    rules[r, SLOT + 1], rules[r, CATEGORY + 1] = 0, NO_TEST
+
+
+@inlined
+def erase(rules: np.ndarray, r: int) -> None:
+    set_condition(rules, r, True, 0, NO_TEST)
+
+
+@inlined
+def is_erased(rules: np.ndarray, r: int) -> bool:
+    return rules[r, CATEGORY] == NO_TEST and rules[r, EITHER] != 0
+
+
+@inlined
+def is_default(rules: np.ndarray, r: int) -> bool:
+    return rules[r, CATEGORY] == NO_TEST and rules[r, EITHER] == 0
+
+
+@inlined
+def is_tested(rules: np.ndarray, category: int) -> bool:
+    tested = False
+    for r in range(len(rules)):
+        tested |= (rules[r, CATEGORY] == category) | (rules[r, CATEGORY + 1] == category)
+    return tested
+
+
+@inlined
+def move_rule(rules: np.ndarray, source: int, target: int) -> None:
+    direction = 1 if target > source else -1
+    for r in range(source, target, direction):
+        for column in range(rules.shape[1]):
+            rules[r, column], rules[r + direction, column] = rules[r + direction, column], rules[r, column]
+
+
+@inlined
+def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
+    for row in range(source.shape[0]):
+        for column in range(source.shape[1]):
+            target[row, column] = source[row, column]
+
+
+def compact(rules: np.ndarray, members: np.ndarray) -> Base:
+    """A copy without empty rows and untested categories, and with categories in order of first use."""
+    rows = [row for row in rules.tolist() if row[CATEGORY] != NO_TEST or not row[EITHER]]
+    numbers = {NO_TEST: NO_TEST}
+    for row in rows:
+        for column in CATEGORY, CATEGORY + 1:
+            row[column] = numbers.setdefault(row[column], len(numbers) - 1)
+    return Base(np.array(rows, np.int32).reshape(-1, rules.shape[1]), members.take(list(numbers)[1:], axis=0))
