@@ -18,7 +18,7 @@ def candidate_actions(pairs: Pairs, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """
     copies = pairs.outputs.T[:, None] == pairs.inputs.T[None]  # (output slots, input slots, N)
     order = random_stream(seed, "actions").permutation(len(pairs))
-    found = []
+    found: list[tuple[np.ndarray, np.ndarray]] = []
     while len(order) and len(found) < MAX_ACTIONS:
         found.append(_generalise(pairs, copies, order[0]))
         order = order[~found[-1][1][order]]

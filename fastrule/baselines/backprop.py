@@ -12,10 +12,9 @@ from fastrule.baselines.layers import (
     Batch,
     Layer,
     adam_step,
-    add_delta,
     missed,
     multiply,
-    net_input,
+    sparse_multiply,
 )
 from fastrule.baselines.network import Network, activations, flat, random_layer, vectors
 from fastrule.rules import Pairs
@@ -67,9 +66,10 @@ class Backprop(Network):
         )
 
     def descend(self, batch: Batch, epochs: int, tolerance: float) -> int:
-        rows = -(-len(batch.active) // ROWS_AT_ONCE) * ROWS_AT_ONCE
+        rows = -(-len(batch.misses) // ROWS_AT_ONCE) * ROWS_AT_ONCE
         hidden, outputs = self.hidden + 1, vectors(self.outputs) * LANES
-        shapes = (rows, hidden), (rows, outputs), (rows, hidden), (outputs, hidden)
+        spread = (vectors(hidden) | 1) * LANES  # rows an odd number of lines apart share no cache set
+        shapes = (rows, spread), (rows, outputs), (rows, spread), (outputs, hidden)
         work = _Work(*(activations(*shape) for shape in shapes))
         lower, upper = self.layers
         return train_backprop(lower, upper, self.hidden, batch, work, epochs, self.learning_rate, tolerance)
@@ -78,16 +78,18 @@ class Backprop(Network):
 @routine
 def _forward(lower: Layer, upper: Layer, units: int, batch: Batch, work: _Work, tolerance: float) -> bool:
     """Leave y - t in `work.errors`, and say whether every output is in tolerance."""
-    active, targets, misses = batch
-    weights, hidden, errors = lower.weights, work.hidden, work.errors
-    for v in range(hidden.shape[1]):
-        unit = lane_numbers() + v * LANES
-        real, constant = unit < units, select(unit == units, 1.0, 0.0)
-        for n in range(len(active)):
-            store(hidden, (n, v), select(real, logistic(net_input(weights, active, n, v)), constant))
+    targets, misses, hidden, errors = batch.targets, batch.misses, work.hidden, work.errors
+    sparse_multiply(batch.inputs, lower.weights, hidden)
+    last = units // LANES
+    unit = lane_numbers() + last * LANES
+    real, constant = unit < units, select(unit == units, 1.0, 0.0)
+    for n in range(len(misses)):
+        for v in range(last):
+            store(hidden, (n, v), logistic(load(hidden, (n, v))))
+        store(hidden, (n, last), select(real, logistic(load(hidden, (n, last))), constant))
     multiply(hidden, hidden.shape[1] * LANES, 1, upper.weights, errors)
     fits = True
-    for n in range(len(active)):
+    for n in range(len(misses)):
         count = splat(0.0)
         for v in range(errors.shape[1]):
             error = logistic(load(errors, (n, v))) - load(targets, (n, v))
@@ -99,20 +101,21 @@ def _forward(lower: Layer, upper: Layer, units: int, batch: Batch, work: _Work, 
 
 
 @routine
-def _backward(lower: Layer, upper: Layer, active: np.ndarray, work: _Work) -> None:
+def _backward(lower: Layer, upper: Layer, batch: Batch, work: _Work) -> None:
     hidden, errors, blame, transposed = work
-    weights, gradient = upper.weights, lower.gradient
+    weights = upper.weights
     multiply(hidden, 1, hidden.shape[1] * LANES, errors, upper.gradient)
-    for ov in range(errors.shape[1]):
-        for hv in range(hidden.shape[1]):
-            for o in range(LANES):
-                for h in range(LANES):
-                    transposed[ov * LANES + o, hv, h] = weights[hv * LANES + h, ov, o]
+    for hv in range(transposed.shape[1]):
+        for ov in range(errors.shape[1]):
+            for h in range(LANES):
+                for o in range(LANES):
+                    transposed[np.uint64(ov * LANES + o), hv, h] = weights[np.uint64(hv * LANES + h), ov, o]
     multiply(errors, errors.shape[1] * LANES, 1, transposed, blame)
-    for v in range(hidden.shape[1]):
-        for n in range(len(active)):
+    for n in range(len(hidden)):
+        for v in range(transposed.shape[1]):
             output = load(hidden, (n, v))
-            add_delta(gradient, active, n, v, load(blame, (n, v)) * (output - output * output))
+            store(blame, (n, v), load(blame, (n, v)) * (output - output * output))
+    sparse_multiply(batch.transposed, blame, lower.gradient)
 
 
 @kernel
@@ -128,7 +131,7 @@ def train_backprop(
 ) -> int:
     mode, epoch = flush_subnormals(), 0
     while not _forward(lower, upper, units, batch, work, tolerance) and epoch < epochs:
-        _backward(lower, upper, batch.active, work)
+        _backward(lower, upper, batch, work)
         adam_step(lower, rate)
         adam_step(upper, rate)
         epoch += 1

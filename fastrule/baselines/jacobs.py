@@ -9,19 +9,16 @@ One layer holds all the weights: Ov vectors for each expert, then one vector for
 
 import numpy as np
 
-from fastrule.baselines.layers import Batch, Layer, adam_step, add_delta, missed, net_input
+from fastrule.baselines.layers import Batch, Layer, adam_step, missed, sparse_multiply
 from fastrule.baselines.network import Network, activations, flat, random_layer, vectors
 from fastrule.inputs import InputError
 from fastrule.rules import Pairs
 from fastrule.simd import (
     LANES,
-    Lanes,
     exp,
     flush_subnormals,
     fma,
-    inlined,
     kernel,
-    lane,
     lane_numbers,
     lane_sum,
     load,
@@ -54,59 +51,80 @@ class Jacobs(Network):
         return flat(experts), weights[:, -1, : self.experts]
 
     def descend(self, batch: Batch, epochs: int, tolerance: float) -> int:
-        errors = activations(self.experts, self.outputs)
-        return train_jacobs(self.layers[0], batch, errors, epochs, self.learning_rate, tolerance)
-
-
-@inlined
-def _softmax(logits: Lanes, experts: int) -> Lanes:
-    largest = lane(logits, 0)
-    for r in range(1, experts):
-        largest = max(largest, lane(logits, r))
-    powers = select(lane_numbers() < experts, exp(logits - largest), 0.0)
-    return powers / lane_sum(powers)
+        layer, rows = self.layers[0], len(batch.misses)
+        units, posterior = activations(rows, layer.weights[0].size), activations(rows, LANES)
+        return train_jacobs(
+            layer, self.experts, batch, units, posterior, epochs, self.learning_rate, tolerance
+        )
 
 
 @routine
-def _pass(layer: Layer, batch: Batch, errors: np.ndarray, tolerance: float, learning: bool) -> bool:
-    """Say whether every output is in tolerance and, if learning, add up the gradient."""
-    weights, gradient = layer.weights, layer.gradient
-    active, targets, misses = batch
-    experts, width = errors.shape[:2]  # errors holds each expert's y_r - t for one example
-    gate, fits = experts * width, True
-    for n in range(len(active)):
-        logits = net_input(weights, active, n, gate)
-        prior, distances = _softmax(logits, experts), splat(0.0)
+def _softmax(logits: np.ndarray, v: int, experts: int) -> None:
+    """Replace vector `v` of each row with its softmax."""
+    for n in range(len(logits)):
+        largest = logits[n, v, 0]
+        for r in range(experts):
+            largest = max(largest, logits[n, v, r])
+        powers = select(lane_numbers() < experts, exp(load(logits, (n, v)) - largest), 0.0)
+        store(logits, (n, v), powers / lane_sum(powers))
+
+
+@routine
+def _forward(
+    layer: Layer, experts: int, batch: Batch, units: np.ndarray, posterior: np.ndarray, tolerance: float
+) -> bool:
+    """Leave each y_r - t, and then p, in `units`, and say whether every output is in tolerance."""
+    targets, misses = batch.targets, batch.misses
+    width, gate, fits = targets.shape[1], units.shape[1] - 1, True
+    sparse_multiply(batch.inputs, layer.weights, units)
+    for n in range(len(units)):
         for r in range(experts):
             squares = splat(0.0)
             for v in range(width):
-                error = net_input(weights, active, n, r * width + v) - load(targets, (n, v))
-                store(errors, (r, v), error)
+                error = load(units, (n, r * width + v)) - load(targets, (n, v))
+                store(units, (n, r * width + v), error)
                 squares = fma(error, error, squares)
-            distances = select(lane_numbers() == r, lane_sum(squares), distances)
-        posterior, count = _softmax(fma(distances, -SHARPNESS, logits), experts), splat(0.0)
+            posterior[n, 0, r] = units[n, gate, r] - np.float32(SHARPNESS) * lane_sum(squares)
+    _softmax(units, gate, experts)
+    _softmax(posterior, 0, experts)
+    for n in range(len(units)):
+        count = splat(0.0)
         for v in range(width):
             mixed = splat(0.0)
             for r in range(experts):
-                mixed = fma(load(errors, (r, v)), lane(prior, r), mixed)
+                mixed = fma(load(units, (n, r * width + v)), units[n, gate, r], mixed)
             count += missed(mixed, tolerance)
         misses[n] = lane_sum(count)
         fits &= misses[n] == 0
-        if learning:
-            add_delta(gradient, active, n, gate, prior - posterior)
-            for r in range(experts):
-                share = 2 * SHARPNESS * lane(posterior, r)
-                for v in range(width):
-                    add_delta(gradient, active, n, r * width + v, load(errors, (r, v)) * share)
     return fits
+
+
+@routine
+def _backward(layer: Layer, experts: int, batch: Batch, units: np.ndarray, posterior: np.ndarray) -> None:
+    width, gate = batch.targets.shape[1], units.shape[1] - 1
+    for n in range(len(units)):
+        store(units, (n, gate), load(units, (n, gate)) - load(posterior, (n, 0)))
+        for r in range(experts):
+            share = np.float32(2 * SHARPNESS) * posterior[n, 0, r]
+            for v in range(r * width, (r + 1) * width):
+                store(units, (n, v), load(units, (n, v)) * share)
+    sparse_multiply(batch.transposed, units, layer.gradient)
 
 
 @kernel
 def train_jacobs(
-    layer: Layer, batch: Batch, errors: np.ndarray, epochs: int, rate: float, tolerance: float
+    layer: Layer,
+    experts: int,
+    batch: Batch,
+    units: np.ndarray,
+    posterior: np.ndarray,
+    epochs: int,
+    rate: float,
+    tolerance: float,
 ) -> int:
     mode, epoch = flush_subnormals(), 0
-    while not _pass(layer, batch, errors, tolerance, epoch < epochs) and epoch < epochs:
+    while not _forward(layer, experts, batch, units, posterior, tolerance) and epoch < epochs:
+        _backward(layer, experts, batch, units, posterior)
         adam_step(layer, rate)
         epoch += 1
     restore_subnormals(mode)

@@ -1,21 +1,31 @@
 """What the two networks' kernels share. Lanes run across units, so a run owes nothing to any other.
 
 Dimensions: N examples, I input units, H hidden units, O output units, R experts. A name with a `v`
-counts vectors of LANES units. An input is given as its active units: one a slot, and the bias unit.
+counts vectors of LANES units. An input has one active unit a slot, and the bias unit.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastrule.simd import Lanes, element, fma, inlined, load, routine, select, splat, sqrt, store
+from fastrule.simd import Fixed, Lanes, element, fma, inlined, load, routine, select, sqrt, store
 
 ROWS_AT_ONCE = 8
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-6
 
+_ONE, _TWO, _FOUR = Fixed(1), Fixed(2), Fixed(4)
+
+
+class Sparse(NamedTuple):
+    """A matrix of zeros and ones: row i has its ones at `columns[starts[i] : starts[i + 1]]`."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+
 
 class Batch(NamedTuple):
-    active: np.ndarray  # (N, slots + 1) int32
+    inputs: Sparse  # (N, I)
+    transposed: Sparse  # (I, N)
     targets: np.ndarray  # (N, Ov, LANES); padding units have the output that zero weights give
     misses: np.ndarray  # (N,) how many outputs were out of tolerance in the last forward pass
 
@@ -30,55 +40,78 @@ class Layer(NamedTuple):
 
 
 @inlined
-def net_input(weights: np.ndarray, active: np.ndarray, n: int, v: int) -> Lanes:
-    total = splat(0.0)
-    for slot in range(active.shape[1]):
-        total += load(weights, (active[n, slot], v))
-    return total
-
-
-@inlined
-def add_delta(gradient: np.ndarray, active: np.ndarray, n: int, v: int, delta: Lanes) -> None:
-    for slot in range(active.shape[1]):
-        row = active[n, slot], v
-        store(gradient, row, load(gradient, row) + delta)
-
-
-@inlined
 def missed(error: Lanes, tolerance: float) -> Lanes:
     """1 where an output is out of tolerance, or is not a number."""
     return select(error * error < tolerance * tolerance, 0.0, 1.0)
 
 
+@inlined
+def _zeros(like: np.ndarray, width: Fixed) -> Lanes:
+    anything = load(like, (0, 0), width)
+    return select(anything == anything, 0.0, 0.0)
+
+
+@inlined
+def _sum_rows(a: Sparse, b: np.ndarray, out: np.ndarray, v: int, width: Fixed) -> None:
+    starts, columns = a
+    for i in range(len(starts) - 1):
+        total = _zeros(b, width)
+        for at in range(starts[i], starts[i + 1]):
+            total += load(b, (columns[at], v), width)
+        store(out, (i, v), total)
+
+
+@routine
+def sparse_multiply(a: Sparse, b: np.ndarray, out: np.ndarray) -> None:
+    """out = a·b, in the widest strips that fit."""
+    count = min(b.shape[1], out.shape[1])
+    for v in range(0, count - 3, 4):
+        _sum_rows(a, b, out, v, _FOUR)
+    if count & 2:
+        _sum_rows(a, b, out, count & ~3, _TWO)
+    if count & 1:
+        _sum_rows(a, b, out, count - 1, _ONE)
+
+
+@inlined
+def _multiply_strip(
+    a: np.ndarray, down: int, across: int, b: np.ndarray, out: np.ndarray, v: int, width: Fixed
+) -> None:
+    for i in range(0, len(out), ROWS_AT_ONCE):
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = _zeros(b, width)
+        for k in range(len(b)):
+            row, at = load(b, (k, v), width), i * down + k * across
+            s0 = fma(element(a, at), row, s0)
+            s1 = fma(element(a, at + down), row, s1)
+            s2 = fma(element(a, at + 2 * down), row, s2)
+            s3 = fma(element(a, at + 3 * down), row, s3)
+            s4 = fma(element(a, at + 4 * down), row, s4)
+            s5 = fma(element(a, at + 5 * down), row, s5)
+            s6 = fma(element(a, at + 6 * down), row, s6)
+            s7 = fma(element(a, at + 7 * down), row, s7)
+        store(out, (i, v), s0)
+        store(out, (i + 1, v), s1)
+        store(out, (i + 2, v), s2)
+        store(out, (i + 3, v), s3)
+        store(out, (i + 4, v), s4)
+        store(out, (i + 5, v), s5)
+        store(out, (i + 6, v), s6)
+        store(out, (i + 7, v), s7)
+
+
 @routine
 def multiply(a: np.ndarray, down: int, across: int, b: np.ndarray, out: np.ndarray) -> None:
-    """out[i] = Σ_k a[i·down + k·across] · b[k], with ROWS_AT_ONCE sums held in registers."""
-    for i in range(0, out.shape[0], ROWS_AT_ONCE):
-        for v in range(out.shape[1]):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-            for k in range(b.shape[0]):
-                row, at = load(b, (k, v)), i * down + k * across
-                s0 = fma(element(a, at), row, s0)
-                s1 = fma(element(a, at + down), row, s1)
-                s2 = fma(element(a, at + 2 * down), row, s2)
-                s3 = fma(element(a, at + 3 * down), row, s3)
-                s4 = fma(element(a, at + 4 * down), row, s4)
-                s5 = fma(element(a, at + 5 * down), row, s5)
-                s6 = fma(element(a, at + 6 * down), row, s6)
-                s7 = fma(element(a, at + 7 * down), row, s7)
-            store(out, (i, v), s0)
-            store(out, (i + 1, v), s1)
-            store(out, (i + 2, v), s2)
-            store(out, (i + 3, v), s3)
-            store(out, (i + 4, v), s4)
-            store(out, (i + 5, v), s5)
-            store(out, (i + 6, v), s6)
-            store(out, (i + 7, v), s7)
+    """out[i] = Σ_k a[i·down + k·across] · b[k], with the sums of ROWS_AT_ONCE rows held in registers."""
+    count = b.shape[1]
+    for v in range(0, count - 1, 2):
+        _multiply_strip(a, down, across, b, out, v, _TWO)
+    if count & 1:
+        _multiply_strip(a, down, across, b, out, count - 1, _ONE)
 
 
 @routine
 def adam_step(layer: Layer, rate: float) -> None:
-    """One step of Adam (Kingma and Ba 2015) without its bias correction. It clears the gradient."""
+    """One step of Adam (Kingma and Ba 2015) without its bias correction."""
     weights, gradient, mean, square = layer
     for i in range(weights.shape[0]):
         for v in range(weights.shape[1]):
@@ -88,4 +121,3 @@ def adam_step(layer: Layer, rate: float) -> None:
             store(mean, (i, v), m)
             store(square, (i, v), s)
             store(weights, (i, v), fma(m / (sqrt(s) + EPSILON), -rate, load(weights, (i, v))))
-            store(gradient, (i, v), splat(0.0))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fastrule.baselines.layers import Batch, Layer
+from fastrule.baselines.layers import Batch, Layer, Sparse
 from fastrule.inputs import InputError
 from fastrule.rules import Pairs
 from fastrule.simd import LANES, aligned_zeros, stream_keys, uniforms
@@ -43,6 +43,10 @@ def random_layer(rows: int, used: np.ndarray, init_range: float, seed: int, purp
     return layer
 
 
+def _sparse(starts: np.ndarray, columns: np.ndarray) -> Sparse:
+    return Sparse(starts.astype(np.uint32), columns.astype(np.uint32))  # unsigned indices need no sign check
+
+
 class Network(ABC):
     """It has an input and an output unit for each symbol in each slot of the pairs that it is built for."""
 
@@ -73,11 +77,16 @@ class Network(ABC):
         read, written = (
             side + len(self.symbols) * np.arange(side.shape[1]) for side in (pairs.inputs, pairs.outputs)
         )
-        active = np.column_stack([read, np.full(len(pairs), self.inputs - 1)]).astype(np.int32, order="C")
+        active = np.column_stack([read, np.full(len(pairs), self.inputs - 1)]).ravel()
+        per_example, by_unit = read.shape[1] + 1, np.argsort(active, kind="stable")
+        inputs = _sparse(np.arange(0, len(active) + 1, per_example), active)
+        starts = np.searchsorted(active[by_unit], np.arange(self.inputs + 1))
         targets = activations(len(pairs), self.outputs)
         flat(targets)[:, self.outputs :] = self.resting_output
         np.put_along_axis(flat(targets), written, 1.0, axis=1)
-        return Batch(active, targets, np.zeros(len(pairs), np.float32))
+        return Batch(
+            inputs, _sparse(starts, by_unit // per_example), targets, np.zeros(len(pairs), np.float32)
+        )
 
     def fit(self, pairs: Pairs, max_epochs: int = MAX_EPOCHS) -> int:
         """Train until the pairs fit, and return the number of epochs."""
@@ -94,5 +103,5 @@ class Network(ABC):
         for start in range(0, len(pairs), _SCORED_AT_ONCE):
             batch = self.batch(pairs[start : start + _SCORED_AT_ONCE])
             self.descend(batch, 0, THRESHOLD)
-            wrong += np.count_nonzero(batch.misses)
+            wrong += int(np.count_nonzero(batch.misses))
         return 1 - wrong / len(pairs)

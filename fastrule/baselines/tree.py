@@ -9,7 +9,7 @@ from fastrule.rules import Pairs
 
 
 class ActionTree:
-    """A training pair's class is the most widely fitting action that fits it. Features are one-hot symbols."""
+    """A pair's class is the commonest action that fits it. Features are one-hot symbols."""
 
     def __init__(self, pairs: Pairs, seed: int) -> None:
         self.actions, fits = candidate_actions(pairs, seed)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import IO
 
@@ -130,7 +130,7 @@ def _two_columns(file: TextFile) -> Pairs:
 
 def _starts_with_header(file: TextFile, lines: list[int], inputs: list[str], outputs: list[str]) -> bool:
     """It does if both first cells are unlike the rest, in length and symbols. If less is odd, ask."""
-    split = str.split if _has_space(inputs[1:] + outputs[1:]) else list
+    split: Callable[[str], list[str]] = str.split if _has_space(inputs[1:] + outputs[1:]) else list
     misfits = [
         len(split(side[0])) != len(split(side[1])) == len(split(side[2])) for side in (inputs, outputs)
     ]

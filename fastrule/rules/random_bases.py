@@ -110,7 +110,7 @@ def _is_minimal(base: RuleBase) -> bool:
 def _inputs_having(alphabet: tuple[str, ...], slots: int) -> list[dict[str, int]]:
     """By slot and symbol, the inputs that have it there: of all inputs, or of a sample if they are many."""
     if len(alphabet) ** slots <= _SAMPLE:
-        columns = np.indices([len(alphabet)] * slots).reshape(slots, -1)
+        columns: np.ndarray = np.indices([len(alphabet)] * slots).reshape(slots, -1)
     else:
         columns = random_stream(0, "inputs").randint(len(alphabet), size=(slots, _SAMPLE), dtype=np.int32)
     return [
