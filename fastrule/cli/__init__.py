@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from fastrule.inputs import InputError
+from fastrule.sweeper.machine import shorten_start_and_exit
 
 _COMMANDS = {
     "reproduce": "Rebuild the papers' tables and figures.",
@@ -32,6 +33,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         # Set before NumPy loads, which would otherwise start a thread for each core of the node.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+        shorten_start_and_exit()
         return import_module(f"{__name__}.{name}").command if name in _COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -50,8 +52,8 @@ class _Commands(click.Group):
         except OSError as error:
             raise click.ClickException(str(error)) from None
         except KeyboardInterrupt as stop:
-            click.echo(" ".join(["\nStopped.", *getattr(stop, "__notes__", ())]), err=True)
-            sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+            click.echo(f"\nStopped. {stop}", err=True)
+            sys.exit(128 + getattr(stop, "number", signal.SIGINT))
 
 
 @click.group(

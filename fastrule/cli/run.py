@@ -41,11 +41,7 @@ def command(
         click.echo(f"{sweep.tally}\n{_estimate(sweep, jobs or granted_cpus(), local=not dask)}")
         return
     stored = sweep.tally.done
-    try:
-        run_sweeps([sweep], jobs, dask, fail_fast)
-    except KeyboardInterrupt as stop:
-        stop.add_note("Finished runs are stored; the same command resumes.")
-        raise
+    run_sweeps([sweep], jobs, dask, fail_fast, may_exit=True)
     click.echo(sweep.tally)
     if stored:
         click.echo(f"{stored:,} were already in {out}.")
@@ -60,7 +56,9 @@ def _estimate(sweep: Sweep, jobs: int, local: bool) -> str:
     remaining = f"{sweep.tally.missing:,} remaining"
     if not sweep.tally.missing:
         return f"{remaining}."
-    seconds = sweep.batches.seconds * sweep.slowness()
+    slowness = sweep.slowness()
+    seconds = sweep.batches.seconds * (slowness or 1)
     wall = max(seconds.sum() / jobs, seconds.max())
     cost = f"about {duration(seconds.sum())} of CPU time, or {duration(wall)} with --jobs {jobs}"
-    return f"{remaining}, estimated at {cost}."
+    basis = "by the times of the stored runs" if slowness else "a rough guess until some runs are stored"
+    return f"{remaining}, estimated at {cost} ({basis})."

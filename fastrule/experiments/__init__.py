@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 from fastrule.inputs import InputError
 from fastrule.sweeper.columns import setting_of
 from fastrule.sweeper.experiment import Experiment, Run
-from fastrule.sweeper.fingerprint import fingerprint
 from fastrule.sweeper.functions import vary
 from fastrule.sweeper.plan import Plan, make_plan, validated
 from fastrule.sweeper.source import Source
@@ -55,7 +54,9 @@ def plan_sweep(source: SpecSource, overrides: Mapping[str, Any] | None = None, q
         experiment = found.load()
         numerics = str(experiment.numerics)
         if spec.experiment not in built_in_names():
-            numerics = spec.numerics or f"{numerics}+{fingerprint(experiment)}"
+            code = found.fingerprint(experiment)
+            found = found._replace(code=code) if found.folders else found
+            numerics = spec.numerics or f"{numerics}+{code}"
         elif spec.numerics:
             raise InputError("numerics can be set only for an experiment of your own")
         return make_plan(spec, folder, found, experiment, numerics)
@@ -90,7 +91,7 @@ def sweep(
         run_sweeps([work], jobs, dask, fail_fast, progress)
         if work.tally.failed:
             warnings.warn(str(work.tally), StoreWarning, stacklevel=2)
-        return Contents(folder, plan.ids).sort().runs()
+        return Contents(folder, plan.ids).runs
 
 
 def run_of(row: Any, store: str | PathLike[str] | None = None, experiment: Any = None) -> Run[Any]:
@@ -102,7 +103,7 @@ def run_of(row: Any, store: str | PathLike[str] | None = None, experiment: Any =
 
     from fastrule.sweeper.store import Store
 
-    cells = {name: None if pd.isna(value) else value for name, value in dict(row).items()}
+    cells: Any = {name: None if pd.isna(value) else value for name, value in dict(row).items()}
     built_in = experiment is None
     if built_in and cells.get("experiment") not in built_in_names():
         raise InputError(f"the row's experiment, {cells.get('experiment')!r}, is not a built-in one")

@@ -56,7 +56,7 @@ def _latex_character(character: str) -> str:
         return _LATEX[character]
     if character.isspace():
         return " "
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     is_latin = " " <= letter <= "~" and character < "\u0180" and set(accents) <= set(_PLAIN_ACCENTS)
     if is_latin or character in _KNOWN_TO_PDFLATEX:
         return character

@@ -94,7 +94,7 @@ def _intervals(values: np.ndarray) -> list[str]:
     small = size * 1e-3  # a mean far below the column's largest keeps its own digits
 
     def cell(mean: float, low: float, high: float) -> str:
-        layout = "{:.3g}" if size < 1e-4 or 0 < abs(mean) < small else f"{{:z.{decimals}f}}"
+        layout = "{:.3g}" if not 1e-4 < size < 1e12 or 0 < abs(mean) < small else f"{{:z.{decimals}f}}"
         if math.isnan(mean):
             return MISSING
         return (layout if math.isnan(low) else f"{layout} [{layout}, {layout}]").format(mean, low, high)
@@ -104,4 +104,6 @@ def _intervals(values: np.ndarray) -> list[str]:
 
 def _exact_decimals(values: np.ndarray) -> int | None:
     finite = values[np.isfinite(values)]
+    if np.abs(finite).max(initial=0) >= 1e12:
+        return None
     return next((d for d in range(7) if np.allclose(finite.round(d), finite, rtol=1e-12, atol=0)), None)

@@ -22,7 +22,7 @@ from fastrule.report.drawing import (
 )
 from fastrule.report.intervals import grouped, mean_intervals, names
 from fastrule.report.selection import Names, Runs
-from fastrule.sweeper.frames import Contents, setting_columns
+from fastrule.sweeper.frames import Contents, beside, setting_columns
 
 MAX_GROUPS = 24
 
@@ -46,8 +46,8 @@ def plot(
     if isinstance(runs, pd.DataFrame):
         frame, contents = runs.reset_index(drop=True), None
     else:
-        contents = Contents(runs).sort()
-        frame = contents.runs()
+        contents = Contents(runs)
+        frame = contents.runs
     settings = setting_columns(frame)
     if y and not value and settings and y not in settings:
         value, y = y, None  # the vertical axis of a line plot
@@ -67,8 +67,7 @@ def plot(
         value = value or next((name for name in points if name != x), x)
         keys = selection.group_keys(frame, by)
         kept = np.isin(owner, frame.index)
-        frame = frame[keys].loc[owner[kept]].reset_index(drop=True)
-        frame = frame.join(points.loc[kept, names([x, value])].reset_index(drop=True), lsuffix="_setting")
+        frame = beside(frame[keys].loc[owner[kept]], points.loc[kept, names([x, value])])
         keys = list(frame.columns[: len(keys)])
     else:
         selection.require_columns([*frame, *points], names(value) + names(x) + names(y))

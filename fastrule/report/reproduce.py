@@ -32,7 +32,7 @@ def study_specs() -> dict[str, Path]:
 def reproduce(
     names: Sequence[str], out: str | PathLike[str], jobs: int | None = None, quick: bool = False
 ) -> dict[str, Tally]:
-    """Build the named studies, or all but the long ones. Returns how each one's runs went."""
+    """For the command: build the named studies, or all but the long ones."""
     out, specs = Path(out), study_specs()
     for name in names:
         if name not in specs:
@@ -47,7 +47,7 @@ def reproduce(
         n: Sweep(plan_sweep(specs[n], quick=quick), Store(stores / n), retry_failed=True) for n in names
     }
     write_text(out / "runs" / ".gitignore", "*\n")
-    run_sweeps(list(sweeps.values()), jobs)
+    run_sweeps(list(sweeps.values()), jobs, may_exit=True)
     for name, sweep in sweeps.items():
         if not sweep.tally.done:
             raise InputError(f"{name}: {sweep.tally}")
@@ -63,16 +63,15 @@ def reproduce(
 
 
 def _summarise(name: str, sweep: Sweep) -> Findings:
-    contents = Contents(sweep.store.folder, sweep.plan.ids)
-    runs = contents.runs()
-    runs = runs[runs["status"] == "ok"].reset_index(drop=True)
+    contents = Contents(sweep.store.folder, sweep.plan.ids, sort=False)
+    runs = contents.runs[contents.runs["status"] == "ok"].reset_index(drop=True)
     study = import_module(f"fastrule.report.studies.{name}")
     return study.summarise(_with_numpy_types(runs), contents.curves())
 
 
 def _with_numpy_types(runs: pd.DataFrame) -> pd.DataFrame:
     """Whole numbers with gaps become floats with NaN, which Matplotlib and NumPy take."""
-    types = {}
+    types: dict[str, type] = {}
     for name, column in runs.select_dtypes(["Int64", "boolean"]).items():
         if not column.hasnans:
             types[name] = bool if column.dtype.kind == "b" else int

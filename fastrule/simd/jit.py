@@ -7,28 +7,31 @@ result is the same to the bit on every CPU.
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES: dict[Callable[..., Any], str] = {}
+"""For each compiled function, a digest of its package as it was on import."""
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls, on first use, and cache it on disk.
-
-    It may call compiled code from its own package and from `simd`: the cache watches those two.
-    """
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    """Compile a function that Python calls, on first use, and cache it on disk."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(_watched(function))
     compile_signature = dispatcher.compile
 
     def compile_once(signature: Any) -> Any:
@@ -46,12 +49,12 @@ def kernel(function: F) -> F:
 
 def routine(function: F) -> F:
     """A part of a kernel, compiled as a function of its own. It may allocate arrays."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return cast(F, register_jitable(**_OPTIONS)(_watched(function)))
 
 
 def inlined(function: F) -> F:
     """A part of a hot loop: inlined, with no reference counts, so it cannot allocate or return arrays."""
-    return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(_watched(function)))
 
 
 class _CacheEntry(FunctionCache):
@@ -63,7 +66,7 @@ class _CacheEntry(FunctionCache):
 
     def __init__(self, function: Callable[..., Any], signature: Any, target: Any) -> None:
         super().__init__(function)
-        sources = _digest(Path(inspect.getfile(function)).parent), _digest(Path(__file__).parent)
+        sources = _digest(Path(__file__).parent), *_ingredients(function, set())
         key = repr((sources, signature, target.codegen().magic_tuple(), numba.__version__))
         name = f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:24]}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, key)
@@ -74,14 +77,40 @@ class _CacheEntry(FunctionCache):
         return self._index.exists()
 
     def load_overload(self, signature: Any, target: Any) -> Any:
-        loaded = super().load_overload(signature, target)
-        if loaded is None:
-            print(f"fastrule: compiling {self._py_func.__name__} (once)", file=sys.stderr, flush=True)
-        return loaded
+        # Stored code needs only Numba's runtime. The base class also imports the whole compiler, slowly.
+        rtsys.initialize(target)
+        try:
+            if (loaded := self._load_overload(signature, target)) is not None:
+                return loaded
+        except (OSError, EOFError, UnpicklingError):  # cut short, as by a crash
+            with suppress(OSError):
+                self._index.unlink()
+        print(f"fastrule: compiling {self._py_func.__name__} (once)", file=sys.stderr, flush=True)
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs the next run a compilation, nothing more
             super().save_overload(signature, compiled)
+
+
+def _watched(function: F) -> F:
+    _SOURCES[function] = _digest(Path(inspect.getfile(function)).parent)
+    return function
+
+
+def _ingredients(function: Any, seen: set[Any]) -> Iterator[str]:
+    """What compiled code is made from: the sources of all that it calls, and the constants it names."""
+    seen.add(function)
+    yield _SOURCES[function]
+    names = function.__code__.co_names
+    named = [function.__globals__.get(name) for name in names]
+    named += [vars(module).get(name) for module in named if inspect.ismodule(module) for name in names]
+    for value in named:
+        callee = value.py_func if isinstance(value, Dispatcher) else value
+        if inspect.isfunction(callee) and callee in _SOURCES and callee not in seen:
+            yield from _ingredients(callee, seen)
+        elif isinstance(value, int | float | np.number | np.ndarray):
+            yield repr(np.asarray(value).tolist())
 
 
 @cache

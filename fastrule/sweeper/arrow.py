@@ -31,7 +31,7 @@ def to_arrow(name: str, kind: str, values: Any) -> pa.Array:
         given = np.where(present, given, 0)
     if given.ndim != 1 or given.dtype.kind not in "biuf" or (given.astype(_DTYPES[kind]) != given).any():
         raise InputError(f"the experiment's column {name!r} holds values that are not of type {kind}")
-    data = given.astype(_DTYPES[kind])
+    data: np.ndarray = given.astype(_DTYPES[kind])
     return _array(pa.from_numpy_dtype(data.dtype), present, _bits(data) if kind == "bool" else data)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -16,7 +16,6 @@ DIGEST = "_sha256"
 _KINDS = {bool: "bool", int: "int", float: "float", str: "str", TextFile: "file"}
 
 
-@cache
 def parameter_kinds(params: type[Params]) -> dict[str, str]:
     kinds = {}
     for name, field in params.model_fields.items():
@@ -59,7 +58,7 @@ def parameter_cells(params: type[Params], settings: list[Params]) -> dict[str, t
 
 def setting_of(params: type[Params], row: Mapping[str, Any], text: Callable[[str], str]) -> dict[str, Any]:
     """The inverse of `parameter_cells`, for a row whose missing cells are None. `text` looks up a digest."""
-    setting = {}
+    setting: dict[str, Any] = {}
     for name, kind in parameter_kinds(params).items():
         if name not in row:
             raise InputError(f"the row has no column {name!r}")

@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
 from pathlib import Path
+from typing import Any
 
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
@@ -11,6 +13,7 @@ from fastrule.inputs import InputError
 from fastrule.sweeper.engines import WorkerDied, in_parallel
 from fastrule.sweeper.fingerprint import is_users
 from fastrule.sweeper.plan import Plan
+from fastrule.sweeper.signals import RESUMABLE
 from fastrule.sweeper.source import Source
 from fastrule.sweeper.worker import Outcome, Task, perform
 
@@ -38,22 +41,23 @@ class Cluster:
 
     def source(self, plan: Plan) -> Source:
         """A user's modules go by value, as workers may not see the disk that holds them."""
-        folders = plan.source.folders or (str(Path.cwd()),)
-        local = [
-            module
-            for module in list(sys.modules.values())
-            if is_users(module) and any(map(Path(vars(module).get("__file__", "")).is_relative_to, folders))
-        ]
         if isinstance(plan.source.target, str) and not plan.source.folders:
             return plan.source
+        folders = plan.source.folders or (str(Path.cwd()),)
+        local = {
+            module
+            for name, module in list(sys.modules.items())
+            if is_users(module)
+            and module.__name__ == name
+            and any(map(Path(vars(module).get("__file__", "")).is_relative_to, folders))
+        }
         for module in local:
             cloudpickle.register_pickle_by_value(module)
         try:
             return Source(plan.source.name, cloudpickle.dumps(plan.source.find()))
         finally:
             for module in local:
-                if module.__name__ in cloudpickle.list_registry_pickle_by_value():
-                    cloudpickle.unregister_pickle_by_value(module)
+                cloudpickle.unregister_pickle_by_value(module)
 
     def run(self, tasks: Iterator[Task]) -> Generator[Outcome, None, None]:
         try:
@@ -61,6 +65,8 @@ class Cluster:
                 yield from in_parallel(_perform_on_one_thread, tasks, self.workers)
         except KilledWorker as error:
             raise WorkerDied from error
+        except CancelledError:
+            raise InputError(f"lost the Dask scheduler. {RESUMABLE}") from None
 
     def close(self) -> None:
         self._client.close()
@@ -72,5 +78,17 @@ def _perform_on_one_thread(task: Task) -> Outcome:
 
 
 class _Backend(DaskDistributedBackend):
+    """joblib's own counts the workers only once, and waits for ever on a task that Dask gives up."""
+
     def effective_n_jobs(self, n_jobs: int) -> int:
         return n_jobs
+
+    def submit(self, func: Any, callback: Any = None) -> Any:
+        future = super().submit(func, callback)
+        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        return future
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        if isinstance(out, BaseException):
+            raise out
+        return super().retrieve_result_callback(out)

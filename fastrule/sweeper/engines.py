@@ -8,9 +8,8 @@ from typing import Any, Protocol
 from threadpoolctl import threadpool_limits
 
 from fastrule.sweeper.plan import Plan
-from fastrule.sweeper.signals import follow_parent
 from fastrule.sweeper.source import Source
-from fastrule.sweeper.worker import Outcome, Task, perform
+from fastrule.sweeper.worker import Outcome, Task, perform, start
 
 
 class WorkerDied(Exception):
@@ -41,7 +40,7 @@ class InProcess:
 class Processes:
     def __init__(self, workers: int, plans: list[Plan]) -> None:
         self.workers = workers
-        self._versions = [(p.source.name, p.source.folders, p.numerics) for p in plans if p.source.folders]
+        self._versions = [plan.source for plan in plans if plan.source.folders]
 
     def source(self, plan: Plan) -> Source:
         return plan.source
@@ -50,10 +49,10 @@ class Processes:
         from joblib import parallel_config
         from joblib.externals.loky import BrokenProcessPool
 
-        start = {"initializer": follow_parent, "initargs": (os.getpid(), self._versions)}
+        options = {"initializer": start, "initargs": (os.getpid(), self._versions)}
         try:
             with parallel_config("loky", inner_max_num_threads=1):
-                yield from in_parallel(perform, tasks, self.workers, **start)
+                yield from in_parallel(perform, tasks, self.workers, **options)
         except BrokenProcessPool as error:
             raise WorkerDied from error
 

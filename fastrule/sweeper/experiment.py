@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict
 class Params(BaseModel):
     """An experiment's parameters. Describe each with `pydantic.Field(default, description=...)`.
 
-    A field is a bool, int, float, str or Literal, or `TextFile | None` for a file that the spec names.
+    A field is a bool, int, float, str or Literal, perhaps `| None`, or
+    `TextFile | None` for a file that the spec names.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
@@ -51,6 +52,7 @@ class Experiment(Generic[P]):
     params: type[P]
     run: Callable[[Sequence[Run[P]]], Results]
     measures: Mapping[str, Column]
+    """If none are declared, they are whatever `run` returns. An infinite measure fails its run."""
     curves: Mapping[str, Column] = field(default_factory=dict)
     """The first column is the curves' horizontal axis."""
     numerics: int = 1
@@ -60,6 +62,6 @@ class Experiment(Generic[P]):
     batch_key: Callable[[P], Hashable] = lambda params: ()
     """Only runs with equal keys share a batch."""
     seconds: Callable[[P], float] = lambda params: 0.1
-    """A rough cost of one run in a full batch, for sizing batches and for dry runs."""
+    """Rough cost of a run in a full batch, for batches, shards and dry runs. The same on any machine."""
     memory: Callable[[P], float] = lambda params: 0
     """Rough bytes that one run needs."""

@@ -24,56 +24,70 @@ def is_users(module: ModuleType | None) -> bool:
     return "site-packages" not in Path(file).parts and not any(map(Path(file).is_relative_to, _LIBRARIES))
 
 
-def fingerprint(experiment: Experiment[Any]) -> str:
-    """Covers the user's functions and classes that `run` reaches, and the constants that they name."""
-    return hashlib.sha256("\0".join(_pieces(experiment.run, (), set())).encode()).hexdigest()[:8]
+def fingerprint(experiment: Experiment[Any], module: str) -> str:
+    """Covers the user's functions and classes that `run` reaches, and the constants that they name.
+
+    The package of `module`, the experiment's home, counts as the user's even when it is installed.
+    """
+    pieces = _Walk(module.partition(".")[0]).pieces(experiment.run, ())
+    return hashlib.sha256("\0".join(pieces).encode()).hexdigest()[:8]
 
 
-def _pieces(thing: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
-    if thing is None or isinstance(thing, int | float | str | bytes):
-        yield repr(thing)
-    elif isinstance(thing, tuple):
-        for item in thing:
-            yield from _pieces(item, names, seen)
-    elif isinstance(thing, frozenset):
-        yield from sorted("".join(_pieces(item, names, seen)) for item in thing)
-    elif id(thing) not in seen:
-        seen.add(id(thing))
-        yield from _object_pieces(thing, names, seen)
+class _Walk:
+    def __init__(self, package: str) -> None:
+        self._package = package
+        self._seen: set[int] = set()
 
+    def pieces(self, thing: Any, names: tuple[str, ...]) -> Iterator[str]:
+        """`names` are those that the nearest function uses; they pick out a module's members."""
+        if thing is None or isinstance(thing, int | float | str | bytes):
+            yield repr(thing)
+        elif isinstance(thing, tuple):
+            for item in thing:
+                yield from self.pieces(item, names)
+        elif isinstance(thing, frozenset):
+            yield from sorted("".join(self.pieces(item, names)) for item in thing)
+        elif isinstance(thing, ModuleType):
+            members = (vars(thing).get(name) for name in names if self._is_users(thing.__name__))
+            yield from self.pieces(tuple(m for m in members if not isinstance(m, ModuleType)), names)
+        elif id(thing) not in self._seen:
+            self._seen.add(id(thing))
+            if isinstance(thing, FunctionType):
+                names = tuple(_names(thing.__code__))
+            yield from self.pieces(self._parts(thing, names), names)
 
-def _object_pieces(thing: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
-    parts: tuple[Any, ...] = ()
-    if isinstance(thing, CodeType):
-        parts = thing.co_code, thing.co_names, thing.co_consts
-    elif isinstance(thing, FunctionType):
-        parts = tuple(cell.cell_contents for cell in thing.__closure__ or ())
-        if _is_written_by_user(thing):
-            code, names = thing.__code__, tuple(_names(thing.__code__))
+    def _parts(self, thing: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
+        """Lists, dicts and other objects have none: they may change while a program runs."""
+        if isinstance(thing, CodeType):
+            return thing.co_code, thing.co_names, thing.co_consts
+        if isinstance(thing, FunctionType):
+            enclosed = tuple(cell.cell_contents for cell in thing.__closure__ or ())
+            if not self._is_users(thing.__globals__.get("__name__", "")):
+                return enclosed
+            code = thing.__code__
             constants = tuple(c for c in code.co_consts if c is None or c != thing.__doc__)
             named = tuple(thing.__globals__[name] for name in names if name in thing.__globals__)
             defaults = thing.__defaults__, tuple((thing.__kwdefaults__ or {}).values())
-            parts += code.co_code, code.co_names, constants, named, defaults
-    elif isinstance(thing, Experiment):
-        parts = thing.numerics, thing.run
-    elif isinstance(thing, partial):
-        parts = thing.func, thing.args, tuple(thing.keywords.items())
-    elif isinstance(thing, ModuleType):
-        parts = tuple(vars(thing).get(name) for name in names) if is_users(thing) else ()
-    elif isinstance(thing, type):
-        if _is_written_by_user(thing):
-            parts = tuple(member for name, member in vars(thing).items() if not name.endswith("__"))
-            parts += vars(thing).get("__init__"), vars(thing).get("__call__")
-    elif isinstance(thing, dict | list):
-        return  # these may change while a program runs
-    elif callable(thing) or isinstance(thing, classmethod):
-        parts = (inspect.unwrap(thing), getattr(thing, "py_func", None), getattr(thing, "__func__", None))
-    yield from _pieces(parts, names, seen)
+            return enclosed, code.co_code, code.co_names, constants, named, defaults
+        if isinstance(thing, Experiment):
+            return thing.numerics, thing.run
+        if isinstance(thing, partial):
+            return thing.func, thing.args, tuple(thing.keywords.items())
+        if isinstance(thing, type):
+            members = vars(thing).items() if self._is_users(thing.__module__) else ()
+            return tuple(member for name, member in members if callable(member) or not name.startswith("_"))
+        if isinstance(thing, property):
+            return (thing.fget,)
+        if callable(thing) or isinstance(thing, classmethod):
+            return inspect.unwrap(thing), getattr(thing, "__func__", None)
+        return ()
 
-
-def _is_written_by_user(thing: Any) -> bool:
-    module = sys.modules.get(thing.__module__)
-    return module is None or is_users(module)
+    def _is_users(self, module: str) -> bool:
+        return (
+            module.partition(".")[0] == self._package
+            or module not in sys.modules
+            or is_users(sys.modules[module])
+        )
 
 
 def _names(code: CodeType) -> Iterator[str]:

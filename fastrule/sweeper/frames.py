@@ -1,8 +1,6 @@
 """A store's runs and curves as DataFrames."""
 
-from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +12,7 @@ from fastrule.sweeper.arrow import ids_from_arrow, merge
 from fastrule.sweeper.store import Store
 
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+_TEXT = pd.Series([""]).dtype
 
 
 def load(folder: str | PathLike[str]) -> pd.DataFrame:
@@ -21,12 +20,12 @@ def load(folder: str | PathLike[str]) -> pd.DataFrame:
 
     The columns before `seed` say what was run; those after `error` are the measures.
     """
-    return Contents(folder).sort().runs()
+    return Contents(folder).runs
 
 
 def load_curves(folder: str | PathLike[str]) -> pd.DataFrame:
     """One row for each point of each successful run's curve, with the run's parameters and seed."""
-    return Contents(folder).sort().curves()
+    return Contents(folder).curves()
 
 
 def setting_columns(frame: pd.DataFrame) -> list[str]:
@@ -36,52 +35,48 @@ def setting_columns(frame: pd.DataFrame) -> list[str]:
 
 
 class Contents:
-    """A store's runs, or just those with the given ids and in their order."""
+    """A store's runs, or those with the given ids: in order of parameters and seed, or else of `ids`."""
 
-    def __init__(self, folder: str | PathLike[str], ids: np.ndarray | None = None) -> None:
+    def __init__(self, folder: str | PathLike[str], ids: np.ndarray | None = None, sort: bool = True) -> None:
         self._store = Store(folder).require()
         parts = dict(self._store.parts())
         if not parts:
             raise InputError(f"{folder}: no run has finished yet")
-        self._paths: list[Path] = list(parts)
-        part = np.repeat(np.arange(len(parts)), [len(table) for table in parts.values()])
-        table = merge(list(parts.values()))
+        self._paths = list(parts)
+        sizes = [len(table) for table in parts.values()]
+        table = merge([parts.pop(path) for path in self._paths])
         stored = ids_from_arrow(table["run_id"])
         order = np.lexsort((table["error"].is_valid().to_numpy(), stored))  # a success outranks a failure
         rows = order[np.unique(stored[order], return_index=True)[1]]
         if ids is not None:
             at = pd.Index(stored[rows]).get_indexer(ids)
             rows = rows[at[at >= 0]]
-        self._table, self._rows, self._part, self._ids = table, rows, part, stored
+        names = table.column_names
+        self._keys = names[: names.index("seed") + 1]
+        if sort and (varying := [(name, "ascending") for name in self._keys[1:] if _varies(table[name])]):
+            rows = rows[pc.sort_indices(table.select([n for n, _ in varying]).take(rows), varying).to_numpy()]
+        self._ids, self._part = stored[rows], np.repeat(np.arange(len(sizes)), sizes)[rows]
 
-    def sort(self) -> "Contents":
-        names = self._table.column_names
-        keys = [name for name in names[1 : names.index("seed") + 1] if _varies(self._table[name])]
-        if keys:
-            chosen = self._table.select(keys).take(self._rows)
-            self._rows = self._rows[pc.sort_indices(chosen, [(key, "ascending") for key in keys]).to_numpy()]
-        return self
-
-    def runs(self, names: Sequence[str] | None = None) -> pd.DataFrame:
-        """Whole-number and true-or-false measures are nullable whether or not a run failed."""
-        every = self._table.column_names
         columns = {}
-        for name in names or every:
-            values = self._table[name].take(self._rows)
-            nullable = values.null_count or every.index(name) > every.index("seed")
+        for name in names:  # one at a time, so that the rows are never held twice
+            values, table = table[name].take(rows), table.drop_columns(name)
+            # Measures are nullable whether or not a run failed, so that a failure changes no type.
+            nullable = values.null_count or name not in self._keys
             columns[name] = values.to_pandas(types_mapper=_NULLABLE.get if nullable else None)
-        return pd.DataFrame(columns, copy=False)
+            if values.type == pa.string():
+                columns[name] = columns[name].astype(_TEXT)  # even if every value is missing
+            pa.default_memory_pool().release_unused()
+        self.runs = pd.DataFrame(columns, copy=False)
 
     def points(self) -> tuple[np.ndarray, pd.DataFrame]:
-        """The successful runs' curves, and for each point its run's position in `runs()`."""
-        rows = self._rows
-        succeeded = self._table["error"].is_null().to_numpy()[rows]
-        index, tables, owners = pd.Index(self._ids[rows]), [], []
-        for part in np.unique(self._part[rows]):
+        """The successful runs' curves, and for each point its run's position in `runs`."""
+        succeeded = (self.runs["status"] == "ok").to_numpy(bool)
+        index, tables, owners = pd.Index(self._ids), [], []
+        for part in np.unique(self._part):
             path = self._store.curves_path(self._paths[part])
             if path.exists() and (table := self._store.read(path)) is not None:
                 owner = index.get_indexer(ids_from_arrow(table["run_id"]))
-                kept = (owner >= 0) & succeeded[owner] & (self._part[rows[owner]] == part)
+                kept = (owner >= 0) & succeeded[owner] & (self._part[owner] == part)
                 tables.append(table.drop_columns("run_id").filter(kept))
                 owners.append(owner[kept])
         if not tables:
@@ -91,11 +86,14 @@ class Contents:
         return owner[order], merge(tables).take(order).to_pandas()
 
     def curves(self) -> pd.DataFrame:
-        """A parameter that shares its name with a curve's column gains the ending `_setting`."""
-        names = self._table.column_names
         owner, points = self.points()
-        runs = self.runs(names[: names.index("seed") + 1]).take(owner).reset_index(drop=True)
-        return runs.join(points, lsuffix="_setting")
+        return beside(self.runs[self._keys].take(owner), points)
+
+
+def beside(settings: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+    """A parameter that shares its name with a curve's column gains the ending `_setting`."""
+    settings = settings.rename(columns={name: f"{name}_setting" for name in points})
+    return pd.concat([settings.reset_index(drop=True), points.reset_index(drop=True)], axis=1)
 
 
 def _varies(column: pa.ChunkedArray) -> bool:

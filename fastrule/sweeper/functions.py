@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError, create_model, model_validator
+from pydantic import PydanticUserError, ValidationError, create_model, model_validator
 
 from fastrule.inputs import InputError
 from fastrule.sweeper.columns import RESERVED
@@ -27,24 +27,34 @@ def from_function(function: Callable[..., Any]) -> Experiment[Any]:
 
     def run(runs: Sequence[Run[Any]]) -> Results:
         [(setting, seed)] = runs  # at the default cost, a batch is one run
-        row = function(seed=seed, **vars(setting))
+        given = {"seed": seed, **vars(setting)}
+        row = function(**given)
         if not isinstance(row, dict):
             raise TypeError(f"{function.__name__} should return a dict, not {type(row).__name__}")
-        if not taken.isdisjoint(row):
-            raise ValueError(f"{min(taken & set(row))!r} is already a column; rename the result")
-        measures, curves, errors = {}, {}, {}
+        measures: dict[str, list[Any]] = {}
+        curves, errors = {}, {}
         for name, value in row.items():
             if isinstance(value, np.generic):
                 value = value.item()
-            if isinstance(value, _SEQUENCES):
-                curves[name] = np.asarray(value, float)
-            elif value is None or isinstance(value, int | float | str):
+            if name in taken:
+                if name in given and not isinstance(value, _SEQUENCES) and value == given[name]:
+                    continue
+                raise ValueError(f"{name!r} is already a column; rename the result")
+            if not isinstance(name, str):
+                raise TypeError(f"the result's key {name!r} should be text")
+            if value is None or isinstance(value, bool | str):
                 measures[name] = [value]
-                if isinstance(value, float) and math.isnan(value):
-                    errors[0] = f"diverged: {name} is nan"
+            elif isinstance(value, _SEQUENCES):
+                curves[name] = np.asarray(value, float)
+            elif not hasattr(value, "__float__"):
+                raise TypeError(f"{name!r} should be a number, text or a list, not {type(value).__name__}")
             else:
-                raise TypeError(f"{name} is a {type(value).__name__}; return a number, text or a list")
+                measures[name] = [float(value)]
+                if math.isnan(value):
+                    errors[0] = f"diverged: {name} is nan"
         if curves:
+            if "run" in curves:
+                raise ValueError("a list cannot be called 'run'; rename the result")
             points = len(next(iter(curves.values())))
             steps = {"step": np.arange(points, dtype=float)} if len(curves) == 1 else {}
             curves = {"run": np.zeros(points, int)} | steps | curves
@@ -90,4 +100,7 @@ def _params_of(function: Callable[..., Any], **validators: Any) -> type[Params]:
             type(default) if argument.annotation is argument.empty else argument.annotation,
             default,
         )
-    return create_model("Parameters", __base__=Params, __validators__=validators, **fields)
+    try:
+        return create_model("Parameters", __base__=Params, __validators__=validators, **fields)
+    except (TypeError, NameError, PydanticUserError) as error:
+        raise InputError(f"{function.__name__}: {error}") from None

@@ -1,9 +1,17 @@
-"""How many CPUs and how much memory this process may use."""
+"""What this process may use of the machine."""
 
+import atexit
+import gc
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
+
+
+def shorten_start_and_exit() -> None:
+    """Importing Numba makes many objects and no garbage, and collecting among them is slow."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def granted_cpus() -> int:

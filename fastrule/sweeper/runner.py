@@ -14,7 +14,7 @@ from fastrule.sweeper.engines import Engine, InProcess, Processes, WorkerDied
 from fastrule.sweeper.machine import granted_bytes, granted_cpus
 from fastrule.sweeper.plan import Plan
 from fastrule.sweeper.progress import Progress
-from fastrule.sweeper.signals import raise_if_stopped, stopping_on_signals
+from fastrule.sweeper.signals import exiting_if_stuck, raise_if_stopped, stopping_on_signals
 from fastrule.sweeper.store import Store, StoreWarning
 from fastrule.sweeper.worker import TASK_SECONDS, Outcome, Task
 from fastrule.sweeper.writer import Writer
@@ -45,8 +45,8 @@ class Sweep:
         self.tally = ledger.tally(plan.ids[runs])
         self.batches = pack(plan, runs[~done & ~failed])
 
-    def slowness(self) -> float:
-        """How much longer the stored runs took than the experiment estimates; 1 if there are none."""
+    def slowness(self) -> float | None:
+        """How much longer the stored runs took than the experiment estimates, if there are any."""
         order = np.argsort(self.plan.ids)
         took = estimated = 0.0
         for _, table in self.store.parts():
@@ -54,7 +54,7 @@ class Sweep:
             runs = order[np.searchsorted(self.plan.ids, ids, sorter=order).clip(max=len(order) - 1)]
             ours = (self.plan.ids[runs] == ids) & table["error"].is_null().to_numpy()
             took, estimated = took + seconds[ours].sum(), estimated + self.plan.seconds[runs[ours]].sum()
-        return took / estimated if estimated else 1.0
+        return took / estimated if estimated else None
 
     def batch_bytes(self) -> float:
         """What the largest batch needs. Past what this machine grants, the sweep is refused."""
@@ -74,8 +74,12 @@ def run_sweeps(
     dask: str | None = None,
     fail_fast: bool = False,
     progress: bool = True,
+    may_exit: bool = False,
 ) -> None:
-    """Store every missing run, and bring each sweep's tally up to date."""
+    """Store every missing run, and bring each sweep's tally up to date.
+
+    With `may_exit`, a signal ends the process if a run does not return to Python in time.
+    """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs = {jobs}: should be 1 or more")
     batches = sum(len(sweep.batches.seconds) for sweep in sweeps)
@@ -94,8 +98,14 @@ def run_sweeps(
         if not batches:
             return
         writers = [Writer(sweep.plan, sweep.store) for sweep in sweeps]
-        for writer in writers:
-            stack.callback(writer.flush)
+
+        def save() -> None:
+            for writer in writers:
+                writer.flush()
+
+        if may_exit:
+            stack.enter_context(exiting_if_stuck(save))
+        stack.callback(save)
         queue = _Queue(sweeps, engine, fail_fast)
         missing = sum(sweep.tally.missing for sweep in sweeps)
         bar = stack.enter_context(closing(Progress(missing, queue.seconds))) if progress else None

@@ -1,10 +1,10 @@
 """A spec's settings, numbered and built on demand: a million of them would not fit as objects."""
 
 import math
-import random
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from hashlib import blake2b
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -14,7 +14,7 @@ from pydantic import Field
 from fastrule.inputs import InputError, TextFile
 from fastrule.sweeper.spec import MAX_RUNS, Block, Random, Section, Spec, checked, suggestion
 
-Axis = dict[str, list[Any]]
+Axis = dict[str, Sequence[Any]]
 """Parameters that move together, each with as many values."""
 
 
@@ -37,6 +37,19 @@ class Range(Interval):
     count: Annotated[int, Field(ge=2, le=MAX_RUNS)]
 
 
+class Computed(Sequence[Any]):
+    """Values that are worked out when asked for, so that a spec is counted before it costs anything."""
+
+    def __init__(self, count: int, value: Callable[[int], Any]) -> None:
+        self._places, self._value = range(count), lru_cache(maxsize=4096)(value)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._value(self._places[at])
+
+
 class Product(NamedTuple):
     fixed: dict[str, Any]
     axes: list[Axis]
@@ -54,6 +67,7 @@ class Settings:
         self.files: dict[str, TextFile] = {}
         self._folder = folder
         self._check_names(spec, "")
+        self._check_names(Block(params=spec.quick.params), "quick.")
         for number, entry in enumerate(spec.union):
             self._check_names(entry, f"union.{number}.")
         self.products = [self._product(spec, entry) for entry in spec.union or [Block()]]
@@ -117,41 +131,41 @@ class Settings:
             axes.append({name: self._samples(block.random, name) for name in block.random.params})
         return axes
 
-    def _values(self, section: str, name: str, given: Any) -> list[Any]:
+    def _values(self, section: str, name: str, given: Any) -> Sequence[Any]:
         if isinstance(given, dict):
             span = _interval(Range, given, f"{section}.{name}")
-            return [span.at(i / (span.count - 1), self._kinds[name], 12) for i in range(span.count)]
+            return Computed(span.count, lambda at: span.at(at / (span.count - 1), self._kinds[name], 12))
         if not isinstance(given, list) or not given:
             raise InputError(f"{section}.{name} should be a list of one or more values, or a range")
         return given
 
-    def _samples(self, section: Random, name: str) -> list[Any]:
-        # A stream for each parameter: more samples, or another parameter, leave earlier draws as they were.
-        draw = random.Random(f"{section.seed} {name}").random
+    def _samples(self, section: Random, name: str) -> Sequence[Any]:
+        def draw(at: int) -> float:
+            """More samples, or another parameter, leave earlier draws as they were."""
+            bits = blake2b(f"{section.seed} {name} {at}".encode(), digest_size=6).digest()
+            return int.from_bytes(bits, "big") / 2**48
+
         given, kind = section.params[name], self._kinds[name]
         if not isinstance(given, dict):
             choices = self._values("random.params", name, given)
-            return [choices[int(draw() * len(choices))] for _ in range(section.samples)]
+            return Computed(section.samples, lambda at: choices[int(draw(at) * len(choices))])
         span = _interval(Interval, given, f"random.params.{name}")
         if kind == "int":  # the two ends are as likely as the numbers between
             low, high = sorted((span.start, span.stop))
-            span.start, span.stop = low - 0.4999, high + 0.4999
-        return [span.at(draw(), kind) for _ in range(section.samples)]
+            span.start, span.stop = math.ceil(low) - 0.4999, math.floor(high) + 0.4999
+        return Computed(section.samples, lambda at: span.at(draw(at), kind))
 
-    def _resolved(self, name: str, values: list[Any]) -> list[Any]:
+    def _resolved(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
         if self._kinds[name] != "file":
             return values
-
-        @cache
-        def read(path: str) -> TextFile:
-            try:
-                return self.files.get(path) or TextFile(path, TextFile.read(self._folder / path).text)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
-
-        if wrong := [path for path in values if path is not None and not isinstance(path, str)]:
-            raise InputError(f"{name} = {wrong[0]!r}: should be the path of a file")
-        self.files |= {path: read(path) for path in values if path}
+        for path in values:
+            if path is not None and not isinstance(path, str):
+                raise InputError(f"{name} = {path!r}: should be the path of a file")
+            if path and path not in self.files:
+                try:
+                    self.files[path] = TextFile(path, TextFile.read(self._folder / path).text)
+                except InputError as error:
+                    raise InputError(f"{name}: {error}") from None
         return [self.files.get(path) for path in values]
 
 

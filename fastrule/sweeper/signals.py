@@ -3,19 +3,24 @@
 import ctypes
 import os
 import signal
+import socket
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+GRACE_SECONDS = 1.0
+RESUMABLE = "Finished runs are stored; the same command resumes."
 _SET_PARENT_DEATH_SIGNAL = 1
 _received: list[int] = []
 
 
 class Stopped(KeyboardInterrupt):
-    """Its argument is the signal's number."""
+    def __init__(self, number: int) -> None:
+        super().__init__(RESUMABLE)
+        self.number = number
 
 
 def raise_if_stopped() -> None:
@@ -26,11 +31,14 @@ def raise_if_stopped() -> None:
 
 @contextmanager
 def stopping_on_signals() -> Iterator[None]:
-    """Make SIGTERM unwind as Ctrl-C does. Further signals wait, so that finished runs get stored."""
+    """Make SIGTERM unwind as Ctrl-C does. A signal close behind another waits for runs to be stored."""
+    raised = -GRACE_SECONDS
 
     def stop(number: int, frame: Any) -> None:
+        nonlocal raised
         _received.append(number)
-        if len(_received) == 1:
+        if time.monotonic() > raised + GRACE_SECONDS:
+            raised = time.monotonic()
             raise Stopped(number)
 
     if threading.current_thread() is not threading.main_thread():
@@ -46,8 +54,33 @@ def stopping_on_signals() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def follow_parent(parent: int, versions: object) -> None:
-    """Start a worker. joblib keeps workers for the next call only while these arguments stay the same."""
+@contextmanager
+def exiting_if_stuck(save: Callable[[], None]) -> Iterator[None]:
+    """For commands. Python hears no signal inside a long native call, so a thread saves and exits."""
+    listener, bell = socket.socketpair()
+    finished = threading.Event()
+
+    def watch() -> None:
+        with listener:
+            while heard := listener.recv(1):
+                if heard[0] in (signal.SIGINT, signal.SIGTERM) and not finished.wait(GRACE_SECONDS):
+                    save()
+                    print(f"\nStopped. {RESUMABLE}", file=sys.stderr, flush=True)
+                    os._exit(128 + heard[0])
+
+    with bell:
+        bell.setblocking(False)
+        previous = signal.set_wakeup_fd(bell.fileno())
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+            signal.set_wakeup_fd(previous)
+
+
+def follow_parent(parent: int) -> None:
+    """Make this worker end when its parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends us
     if sys.platform == "linux":  # this acts even on a worker that holds the interpreter's lock
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)

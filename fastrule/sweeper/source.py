@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from fastrule.inputs import InputError
 from fastrule.sweeper.experiment import Experiment
-from fastrule.sweeper.fingerprint import is_users
+from fastrule.sweeper.fingerprint import fingerprint, is_users
 from fastrule.sweeper.functions import from_function
 
 
@@ -18,6 +18,8 @@ class Source(NamedTuple):
     name: str
     target: Any
     folders: tuple[str, ...] = ()
+    code: str | None = None
+    """For a user's import path, the fingerprint that a worker must find there."""
 
     def find(self) -> Any:
         if isinstance(self.target, bytes):
@@ -35,11 +37,16 @@ class Source(NamedTuple):
 
     def load(self) -> Experiment[Any]:
         found = self.find()
-        if isinstance(found, Experiment):
-            return found
-        if not callable(found):
+        if not (isinstance(found, Experiment) or callable(found)):
             raise InputError(f"experiment {self.name!r} should be a function or an Experiment")
-        return from_function(found)
+        experiment = found if isinstance(found, Experiment) else from_function(found)
+        if self.code and self.code != self.fingerprint(experiment):
+            cause = "it was edited after it was imported, or one of its constants differs on each import"
+            raise InputError(f"a worker found other code for {self.name!r}: {cause}")
+        return experiment
+
+    def fingerprint(self, experiment: Experiment[Any]) -> str:
+        return fingerprint(experiment, self.target.partition(":")[0] if self.folders else "__main__")
 
     def forget(self) -> None:
         """Make the next `load` read a user's file again: it may be edited, or another of the same name."""

@@ -38,7 +38,7 @@ class Seeded(Section):
     @field_validator("seeds")
     @classmethod
     def _check_seeds(cls, seeds: Any) -> Any:
-        if seeds is None or (type(seeds) is int and seeds > 0):
+        if seeds is None or (type(seeds) is int and 0 < seeds <= MAX_SEED):
             return seeds
         if isinstance(seeds, dict):
             return checked(SeedRange, seeds).model_dump()

@@ -97,13 +97,14 @@ class Store:
         """Each sound part. With `repair`, a damaged one is set aside, and so its runs are missing."""
         for path in sorted(self.folder.glob("part-*.parquet")):
             table = self.read(path)
-            if (table is not None and not _metadata(table.schema)["curves"]) or (
-                table is not None and self.read(self.curves_path(path), columns=[]) is not None
-            ):
+            if table is not None and self._has_its_curves(path, table):
                 yield path, table
             elif repair:
                 with suppress(FileNotFoundError):  # another job was first
                     path.rename(path.with_name(f"_damaged-{path.name}.bad"))
+
+    def _has_its_curves(self, part: Path, runs: pa.Table) -> bool:
+        return not _metadata(runs.schema)["curves"] or self.read(self.curves_path(part), []) is not None
 
     def read(self, path: Path, columns: list[str] | None = None) -> pa.Table | None:
         try:
@@ -114,7 +115,7 @@ class Store:
         except (pa.ArrowException, OSError, KeyError, UnicodeError, json.JSONDecodeError) as error:
             if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
                 raise InputError(f"{path}: {os.strerror(error.errno)}") from None
-        message = f"{path} is damaged or missing, so its runs are left out until the sweep is run again"
+        message = f"{path} is damaged or missing, and is left out; delete it and run the sweep again"
         warnings.warn(message, StoreWarning, stacklevel=2)
         return None
 
@@ -122,7 +123,8 @@ class Store:
         return self.folder / "_curves" / part.name
 
     def ledger(self, repair: bool = False) -> Ledger:
-        done, errors = [np.empty(0, np.uint64)], {}
+        done = [np.empty(0, np.uint64)]
+        errors: dict[int, str] = {}
         for _, table in self.parts(repair):
             ids = ids_from_arrow(table["run_id"])
             if table["error"].null_count < len(table):
@@ -150,7 +152,7 @@ class Store:
             self._write_table(path.with_suffix(".parquet"), pa.table({"run_id": ids_to_arrow(plan.ids)}))
         spec = plan.spec.model_copy(update={"experiment": plan.source.name}).model_dump(exclude_defaults=True)
         record = {"format": FORMAT, "spec": spec, "folder": str(plan.folder), "numerics": plan.numerics}
-        write_text(path, json.dumps(record | provenance(), indent=1, ensure_ascii=False) + "\n")
+        write_text(path, json.dumps(record | provenance(), indent=1, ensure_ascii=False, default=str) + "\n")
         return path
 
     def sweeps(self) -> list[tuple[dict[str, Any], np.ndarray]]:
@@ -214,6 +216,6 @@ def _machine() -> dict[str, Any]:
     cpu = platform.machine()
     with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
         cpu = next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), cpu)
-    versions = {name: sys.modules[name].__version__ for name in ("numpy", "numba") if name in sys.modules}
-    versions |= {"fastrule": version("fastrule"), "python": platform.python_version()}
+    versions = {"fastrule": version("fastrule"), "python": platform.python_version()}
+    versions |= {name: sys.modules[name].__version__ for name in ("numpy", "numba") if name in sys.modules}
     return {"host": platform.node(), "cpu": cpu, "versions": versions}

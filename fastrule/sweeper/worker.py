@@ -12,7 +12,8 @@ import numpy as np
 from fastrule.inputs import InputError
 from fastrule.sweeper.columns import parameter_cells
 from fastrule.sweeper.experiment import Experiment, Results, Run
-from fastrule.sweeper.signals import raise_if_stopped
+from fastrule.sweeper.machine import shorten_start_and_exit
+from fastrule.sweeper.signals import follow_parent, raise_if_stopped
 from fastrule.sweeper.source import Source
 
 TASK_SECONDS = 0.5
@@ -43,6 +44,12 @@ class Outcome(NamedTuple):
     seconds: list[float]
 
 
+def start(parent: int, versions: object) -> None:
+    """joblib keeps a worker for the next sweep only while these arguments stay the same."""
+    follow_parent(parent)
+    shorten_start_and_exit()
+
+
 def perform(task: Task) -> Outcome:
     experiment = _load(task.source)
     if experiment.numerics != task.numerics:
@@ -50,9 +57,9 @@ def perform(task: Task) -> Outcome:
     rows = _Rows(experiment)
     settings: dict[int, Any] = {}
     deadline, batches = time.perf_counter() + 2 * TASK_SECONDS, 0
-    for start, stop in pairwise(task.bounds):
+    for first, stop in pairwise(task.bounds):
         runs = []
-        for at in range(start, stop):
+        for at in range(first, stop):
             number = task.setting[at]
             if number not in settings:
                 settings[number] = experiment.params.model_validate(task.settings[number])
@@ -63,7 +70,7 @@ def perform(task: Task) -> Outcome:
         except KeyboardInterrupt:
             if not batches:
                 raise
-            rows.truncate(start)  # keep what has finished; the runner sees the signal next
+            rows.truncate(first)  # keep what has finished; the runner sees the signal next
             break
         batches += 1
         if time.perf_counter() > deadline or (task.fail_fast and rows.errors):

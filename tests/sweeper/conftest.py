@@ -1,0 +1,1 @@
+from tests.sweeper.support import workspace  # noqa: F401
