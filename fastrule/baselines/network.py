@@ -52,7 +52,7 @@ class Network(ABC):
 
     resting_output: ClassVar[float]
     """What an output unit with zero weights gives."""
-    learning_rate: ClassVar[float]
+    learning_rate: float
     init_range: ClassVar[float]
     tolerance: ClassVar[float]
     """Training stops once every output is this close to its target."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fastrule.rules.base import RuleBase
+from fastrule.rules.base import Rule, RuleBase
 from fastrule.rules.examples import all_examples, can_enumerate, sample_examples
 
 _SAMPLE = 100_000
@@ -25,8 +25,14 @@ def equivalent(original: RuleBase, other: RuleBase) -> bool:
 
 
 def _unnamed(base: RuleBase) -> Counter[tuple[object, ...]]:
-    tests = [frozenset((slot, base.categories[name]) for slot, name in rule.condition) for rule in base]
-    return Counter(
-        (condition, rule.disjunctive and len(condition) > 1, rule.action)
-        for condition, rule in zip(tests, base, strict=True)
-    )
+    return Counter(_unnamed_rule(base, rule) for rule in base)
+
+
+def _unnamed_rule(base: RuleBase, rule: Rule) -> tuple[object, ...]:
+    tests = frozenset((slot, base.categories[name]) for slot, name in rule.condition)
+    either = rule.disjunctive and len(tests) > 1
+    # Copying a slot that must hold one symbol is the same action as writing that symbol.
+    forced: dict[int | str, str] = {
+        slot: min(members) for slot, members in tests if len(members) == 1 and not either
+    }
+    return tests, either, tuple(forced.get(step, step) for step in rule.action)

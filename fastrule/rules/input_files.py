@@ -36,7 +36,9 @@ class _Inputs(NamedTuple):
 def answer(base: RuleBase, file: TextFile) -> Answers:
     """Apply the rules to each input in the file, and write the outputs in the way the inputs were written."""
     file = normalised(file)
-    texts = file.text.removesuffix("\n").split("\n") if file.text else []
+    if not file.text.strip():
+        raise file.error(1, "the file is empty")
+    texts = file.text.removesuffix("\n").split("\n")
     header = _header(base, file)
     inputs = _read_table(base, file, header) if header else _read_lines(base, file, texts)
     symbols = symbols_of([inputs.symbols])
@@ -56,13 +58,19 @@ def _header(base: RuleBase, file: TextFile) -> Header | None:
     """The file's header, or one at line 0 for a table without any, or None for plain strings."""
     for names in filter(None, [base.input_names, ["input"]]):
         header = find_header(file, names)
-        if header and not set(filter(None, header.names)) <= set(base.alphabet):
+        if header and not _could_be_input(base, header.names):
             return header
     for delimiter in DELIMITERS if base.spaced and base.input_slots > 1 else "":
         top = first_rows(file, delimiter)
         if top and len(top[0].cells) == base.input_slots:
             return Header(0, [""] * base.input_slots, delimiter)
     return None
+
+
+def _could_be_input(base: RuleBase, cells: list[str]) -> bool:
+    if base.spaced:
+        return len(cells) == base.input_slots and set(cells) <= set(base.alphabet)
+    return list(map(len, cells)) == [base.input_slots]
 
 
 def _read_table(base: RuleBase, file: TextFile, header: Header) -> _Inputs:

@@ -15,6 +15,7 @@ from fastrule.rules.examples import (
     random_stream,
     split_by_rule,
 )
+from fastrule.rules.pairs import Pairs
 
 EXAMPLES_A_RULE = 15  # Table 1 trains on this many, the fewest that the paper reports
 _SAMPLE = 100_000
@@ -46,18 +47,23 @@ def random_base(
     raise InputError(f"found no base of {rules} rules that uses {categories} categories of {symbols} symbols")
 
 
-def random_task(seed: int) -> Task:
+def random_task(base_seed: int, split_seed: int | None = None, per_rule: int | None = None) -> Task:
     """A base and a training set in the paper's ranges.
 
     That is 2-8 rules, 4-8 categories, 8-12 symbols, and 3-15% of the examples. Every training set that
     the paper describes divides evenly among its rules, so these do too, with at least 15 a rule.
     """
+    base, examples, share = _random_problem(base_seed)
+    per_rule = per_rule or max(round(share * len(examples) / len(base)), EXAMPLES_A_RULE)
+    return split_by_rule(base, examples, per_rule, base_seed if split_seed is None else split_seed)
+
+
+@lru_cache(32)
+def _random_problem(seed: int) -> tuple[RuleBase, Pairs, float]:
     stream = random_stream(seed, "task")
     rules = stream.randint(2, 9)
     base = random_base(seed, rules, stream.randint(4, min(8, 2 * rules) + 1), stream.randint(8, 13))
-    examples = all_examples(base)
-    per_rule = round(stream.uniform(0.03, 0.15) * len(examples) / rules)
-    return split_by_rule(base, examples, max(per_rule, EXAMPLES_A_RULE), seed)
+    return base, all_examples(base), stream.uniform(0.03, 0.15)
 
 
 def _draw_rules(

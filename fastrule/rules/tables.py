@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from fastrule.inputs import InputError, TextFile
@@ -44,12 +44,14 @@ def normalised(file: TextFile) -> TextFile:
     return TextFile(file.name, normalize("NFC", file.text))
 
 
-def rows(file: TextFile, delimiter: str) -> Iterator[Row]:
+def rows(file: TextFile, delimiter: str, strict: bool = True) -> Iterator[Row]:
     """The rows that hold anything, with each cell stripped."""
     # Spreadsheets quote cells in TSV and other programs do not, so there " may be a plain character.
     plain = delimiter == "\t" and '"' in _QUOTED_TSV_CELL.sub("", file.text)
-    quoting = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(file.text), delimiter=delimiter, quoting=quoting, skipinitialspace=True)  # type: ignore[arg-type]
+    quoting: Any = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        io.StringIO(file.text), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict
+    )
     line = 1
     try:
         for cells in reader:
@@ -61,7 +63,8 @@ def rows(file: TextFile, delimiter: str) -> Iterator[Row]:
 
 
 def first_rows(file: TextFile, delimiter: str) -> list[Row]:
-    return list(islice(rows(TextFile(file.name, file.text[:100_000]), delimiter), _TITLE_ROWS))
+    """Read leniently, since the delimiter is still a guess."""
+    return list(islice(rows(TextFile(file.name, file.text[:100_000]), delimiter, strict=False), _TITLE_ROWS))
 
 
 def find_header(file: TextFile, names: Sequence[str]) -> Header | None:

@@ -1,0 +1,151 @@
+"""Train RuleNet or a baseline on pairs of strings, and test it on inputs that it has not seen."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fastrule.baselines.backprop import Backprop
+from fastrule.baselines.greedy import learn_greedily
+from fastrule.baselines.jacobs import MAX_EXPERTS, Jacobs
+from fastrule.experiments._tasks import OnTask
+from fastrule.rulenet import Fit, Settings, learn
+from fastrule.rules import UNCOVERED, RuleBase, Task, same_up_to_renaming
+from fastrule.rules.notation import rule_file
+from fastrule.sweeper.experiment import Column, Experiment, Results, Run
+
+_EXPERTS_FOR_UNKNOWN_RULES = 8
+
+
+class RuleLearningParams(OnTask):
+    model: Literal["rulenet", "jacobs", "backprop", "greedy", "tree"] = Field(
+        "rulenet", description="RuleNet, a mixture of experts, a three-layer net, a greedy learner or a tree."
+    )
+    method: Literal["search", "paper"] = Field("search", description="RuleNet's procedure.")
+    gate: Literal["logistic", "softmax"] = Field("logistic", description="RuleNet's condition gate.")
+    learning_rate: float | None = Field(
+        None, ge=0, description="Scales a network's gradient steps; by default, the model's own."
+    )
+    projection: bool = Field(True, description="Whether the paper's method goes on from projected weights.")
+    soft_constraints: bool = Field(True, description="Whether RuleNet has the soft constraints of §4.2.")
+    projection_epochs: int | None = Field(
+        None, description="RuleNet's epochs between projections; by default, the method's own."
+    )
+    max_rules: int | None = Field(None, description="The most rules that RuleNet may use.")
+    experts: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_EXPERTS,
+        description="Jacobs experts, or groups of 15 hidden units for backprop. By default, the true number "
+        f"of rules, or {_EXPERTS_FOR_UNKNOWN_RULES} if there is none.",
+    )
+
+    @model_validator(mode="after")
+    def _check_settings(self) -> Self:
+        self.settings()
+        return self
+
+    def settings(self) -> Settings:
+        return Settings(
+            method=self.method,
+            gate=self.gate,
+            learning_rate=Settings.learning_rate if self.learning_rate is None else self.learning_rate,
+            projection=self.projection,
+            soft_constraints=self.soft_constraints,
+            epochs=self.projection_epochs,
+            max_rules=self.max_rules,
+        )
+
+    def fit_rulenet(self, task: Task, seed: int, record: bool = False) -> Fit:
+        features = self.feature_vectors(task.train.symbols, seed)
+        return learn(task.train, self.settings(), seed, features=features, record=record)
+
+
+def run(batch: Sequence[Run[RuleLearningParams]]) -> Results:
+    rows = [_measure(params, seed) for params, seed in batch]
+    return Results({name: [row.get(name) for row in rows] for name in EXPERIMENT.measures})
+
+
+def _measure(params: RuleLearningParams, seed: int) -> dict[str, Any]:
+    task = params.task(seed)
+    model, epochs = _train(params, task, seed)
+    train, test = model.accuracy(task.train), model.accuracy(task.test)
+    row = {
+        "train_accuracy": 100 * train,
+        "test_accuracy": 100 * test,
+        "converged": train == 1,
+        "perfect": test == 1,
+        "train_size": len(task.train),
+        "test_size": len(task.test),
+        "true_rules": None if task.base is None else len(task.base),
+        "epochs": epochs,
+    }
+    if isinstance(model, RuleBase):
+        row |= {
+            "rule_count": len(model),
+            "category_count": len(model.categories),
+            "uncovered": 100 * (model.match(task.test.inputs, task.test.symbols) == UNCOVERED).mean(),
+            "learned_rules": rule_file(model),
+        }
+        if task.base is not None:
+            row["outcome"] = _outcome(same_up_to_renaming(task.base, model), train == 1, test == 1)
+    return row
+
+
+def _train(params: RuleLearningParams, task: Task, seed: int) -> tuple[Any, int | None]:
+    """The trained model, and its epochs. Only the two plain networks are told the number of rules."""
+    if params.model == "rulenet":
+        fit = params.fit_rulenet(task, seed)
+        return fit.rules, fit.epochs
+    if params.model == "greedy":
+        return learn_greedily(task.train, seed), None
+    if params.model == "tree":
+        from fastrule.baselines.tree import ActionTree  # scikit-learn takes a second to import
+
+        return ActionTree(task.train, seed), None
+    rules = params.experts or (_EXPERTS_FOR_UNKNOWN_RULES if task.base is None else len(task.base))
+    network = (Jacobs if params.model == "jacobs" else Backprop)(task.train, rules, seed)
+    if params.learning_rate is not None:
+        network.learning_rate = params.learning_rate
+    return network, network.fit(task.train)
+
+
+def _outcome(exact: bool, converged: bool, perfect: bool) -> str:
+    if exact:
+        return "exact"
+    if not converged:
+        return "not converged"
+    return "equivalent" if perfect else "consistent"
+
+
+def _seconds(params: RuleLearningParams) -> float:
+    small = 0.01 if params.model != "rulenet" else 0.3 if params.method == "paper" else 0.04
+    return small * max(1, params.pairs.text.count("\n") / 200 if params.pairs else 1)
+
+
+EXPERIMENT = Experiment(
+    description="Learn a mapping between strings with RuleNet or a baseline, and test it on new inputs.",
+    params=RuleLearningParams,
+    run=run,
+    measures={
+        "train_accuracy": Column("float", "Percent of training pairs with the whole output right."),
+        "test_accuracy": Column("float", "The same on test pairs. RuleNet is scored by its extracted rules."),
+        "converged": Column("bool", "Every training pair is right."),
+        "perfect": Column("bool", "Every test pair is right."),
+        "outcome": Column(
+            "str",
+            "exact (the true rules, renamed), equivalent (right on every example), consistent (right on "
+            "training only) or not converged.",
+        ),
+        "uncovered": Column("float", "Percent of test inputs that no rule covers."),
+        "rule_count": Column("int", "Rules learned."),
+        "category_count": Column("int", "Categories learned."),
+        "true_rules": Column("int", "Rules that made the data."),
+        "train_size": Column("int", "Training pairs."),
+        "test_size": Column("int", "Test pairs."),
+        "epochs": Column("int", "Gradient steps taken."),
+        "learned_rules": Column("str", "The rules, as a rule file that `RuleBase.parse` reads."),
+    },
+    batch_key=lambda params: (params.model, params.method, params.dataset),
+    seconds=_seconds,
+)

@@ -1,0 +1,57 @@
+"""What the studies of the `rule_learning` experiment share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from fastrule.report.drawing import COLOURS
+from fastrule.report.intervals import mean_intervals
+
+SEARCH, PAPER = "RuleNet", "RuleNet, paper's method"
+LEARNERS = {
+    "rulenet": SEARCH,
+    "paper": PAPER,
+    "greedy": "Greedy rules",
+    "tree": "Decision tree",
+    "jacobs": "Jacobs experts",
+    "backprop": "Backprop",
+}
+COLOUR_OF = dict(zip(LEARNERS.values(), COLOURS, strict=False))
+OUTCOMES = ["exact", "equivalent", "consistent", "not converged"]
+ACCURACIES = ["train_accuracy", "test_accuracy"]
+
+
+def with_learners(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs in the order of LEARNERS, with a `learner` column, and a column of booleans an outcome."""
+    keys = runs["model"].where(runs["method"] != "paper", "paper")
+    outcomes = {outcome: runs["outcome"].isin([outcome]) for outcome in OUTCOMES}
+    order = keys.map(list(LEARNERS).index).argsort(kind="stable")
+    return runs.assign(learner=keys.map(LEARNERS), **outcomes).iloc[order].reset_index(drop=True)
+
+
+def percent_table(
+    runs: pd.DataFrame, by: Sequence[str], percents: Sequence[str], means: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Percents, and shares as percents, with 95% intervals; then plain means of other columns."""
+    table = mean_intervals(runs, by, percents, sort=False)
+    for name in percents:
+        columns = [name, f"{name}_low", f"{name}_high"]
+        table[columns] = (table[columns] * (100 if runs[name].dtype == bool else 1)).clip(0, 100).round(2)
+    for name in means:
+        table[name] = mean_intervals(runs, by, name, sort=False)[name].round(1)
+    return table
+
+
+def verdict(held: bool, partly: bool = False) -> Any:
+    return "held" if held else "partly held" if partly else "did not hold"
+
+
+def by_method(runs: pd.DataFrame, column: str, layout: str = "{:.1f}%") -> str:
+    """A column's mean under each of RuleNet's two procedures."""
+    means = runs.groupby("learner")[column].mean()
+    return f"{layout.format(means[SEARCH])}; by the paper's method, {layout.format(means[PAPER])}"
+
+
+def code_block(text: str) -> str:
+    return f"```text\n{text.strip()}\n```"
