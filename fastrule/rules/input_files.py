@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from fastrule.inputs import TextFile
 from fastrule.rules.base import UNCOVERED, RuleBase
 from fastrule.rules.pair_files import EMPTY_SLOT, split_strings
-from fastrule.rules.pairs import encode_flat, join_strings, symbols_of
+from fastrule.rules.pairs import encode_afresh, join_strings
 from fastrule.rules.tables import DELIMITERS, Header, find_header, first_rows, normalised, read_columns
 
 UNCOVERED_TEXT = "<uncovered>"
@@ -28,7 +28,7 @@ class Answers(NamedTuple):
 
 class _Inputs(NamedTuple):
     lines: Sequence[int]
-    symbols: list[str]
+    symbols: Iterable[str]
     """Row after row."""
     separator: str
 
@@ -41,10 +41,8 @@ def answer(base: RuleBase, file: TextFile) -> Answers:
     texts = file.text.removesuffix("\n").split("\n")
     header = _header(base, file)
     inputs = _read_table(base, file, header) if header else _read_lines(base, file, texts)
-    symbols = symbols_of([inputs.symbols])
-    fired, outputs, symbols = base.apply(
-        encode_flat(inputs.symbols, symbols).reshape(-1, base.input_slots), symbols
-    )
+    codes, symbols = encode_afresh(inputs.symbols)
+    fired, outputs, symbols = base.apply(codes.reshape(-1, base.input_slots), symbols)
     lines, text = np.array(inputs.lines, np.intp), np.full(len(texts), "", object)
     text[lines - 1] = join_strings(outputs, _cells(symbols, inputs.separator), inputs.separator)
     text[lines[fired == UNCOVERED] - 1] = UNCOVERED_TEXT
@@ -83,7 +81,7 @@ def _read_table(base: RuleBase, file: TextFile, header: Header) -> _Inputs:
         return _split(base, file, lines, strings)
     lines, columns = read_columns(file, header, positions)
     cells = chain.from_iterable(zip(*columns, strict=True))
-    return _Inputs(lines, [cell or EMPTY_SLOT for cell in cells], header.delimiter)
+    return _Inputs(lines, (cell or EMPTY_SLOT for cell in cells), header.delimiter)
 
 
 def _read_lines(base: RuleBase, file: TextFile, texts: list[str]) -> _Inputs:

@@ -3,18 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import IO
 
 import numpy as np
 
 from fastrule.inputs import TextFile
-from fastrule.rules.pairs import MAX_SLOTS, Pairs, decode, encode_flat, join_strings, symbols_of
+from fastrule.rules.pairs import MAX_SLOTS, Pairs, decode, encode_afresh, join_strings
 from fastrule.rules.tables import DELIMITERS, Header, find_header, first_rows, normalised, read_columns
 
 EMPTY_SLOT = "_"
 
+_SPACE = re.compile(r"\s")
 _NAMING_HINT = "name the columns `input` and `output`, or say which are the input and output columns"
 
 
@@ -52,13 +53,10 @@ def read_pairs(
     names = [header.names[i] for i in read + written]
     if len(set(names)) < len(names):
         raise file.error(header.line, "two columns have the same name")
-    columns = [[cell or EMPTY_SLOT for cell in column] for column in columns]
-    symbols, split = symbols_of(columns), len(read)
-    inputs, targets = (
-        encode_flat(chain.from_iterable(side), symbols).reshape(len(side), -1).T.copy()
-        for side in (columns[:split], columns[split:])
-    )
-    return Pairs(inputs, targets, symbols, tuple(names[:split]), tuple(names[split:]), spaced=True)
+    codes, symbols = encode_afresh(cell or EMPTY_SLOT for cell in chain.from_iterable(columns))
+    table, split = codes.reshape(len(columns), -1).T, len(read)
+    sides = table[:, :split].copy(), table[:, split:].copy()
+    return Pairs(*sides, symbols, tuple(names[:split]), tuple(names[split:]), spaced=True)
 
 
 def column_names(listed: str) -> list[str]:
@@ -83,7 +81,7 @@ def write_pairs(pairs: Pairs, stream: IO[str], delimiter: str = "\t") -> None:
 
 def split_strings(
     file: TextFile, lines: Sequence[int], strings: Sequence[str], spaced: bool, what: str, slots: int = 0
-) -> list[str]:
+) -> Iterable[str]:
     """The symbols of all the strings in a row. Each must have `slots`, or as many as most of them have."""
     lengths = list(map(len, map(str.split, strings) if spaced else strings))
     slots = slots or Counter(lengths).most_common(1)[0][0]
@@ -95,19 +93,18 @@ def split_strings(
         odd = next(row for row, length in enumerate(lengths) if length != slots)
         found = f"the {what} {strings[odd][:60]!r} has {lengths[odd]} symbols, but {slots} are expected"
         raise file.error(lines[odd], f"{found}; if it is short, pad it with a symbol such as {EMPTY_SLOT}")
-    return " ".join(strings).split() if spaced else list("".join(strings))
+    return chain.from_iterable(map(str.split, strings)) if spaced else "".join(strings)
 
 
 def _from_strings(file: TextFile, lines: list[int], inputs: list[str], outputs: list[str]) -> Pairs:
     spaced = _has_space(inputs + outputs)
-    if spaced and sum(len(cell.split()) > 1 for cell in inputs + outputs) < len(lines) / 2:
+    if spaced and sum(map(bool, map(_SPACE.search, inputs + outputs))) < len(lines) / 2:
         line = next(line for line, *cells in zip(lines, inputs, outputs, strict=True) if _has_space(cells))
         raise file.error(line, "spaces separate the symbols here, but not on most other lines")
-    sides = [split_strings(file, lines, inputs, spaced, "input")]
-    sides.append(split_strings(file, lines, outputs, spaced, "output"))
-    symbols = symbols_of(sides)
-    codes = [encode_flat(side, symbols).reshape(len(lines), -1) for side in sides]
-    return Pairs(codes[0], codes[1], symbols, spaced=spaced)
+    read = split_strings(file, lines, inputs, spaced, "input")
+    codes, symbols = encode_afresh(chain(read, split_strings(file, lines, outputs, spaced, "output")))
+    sides = np.split(codes, [len(lines) * len(inputs[0].split() if spaced else inputs[0])])
+    return Pairs(sides[0].reshape(len(lines), -1), sides[1].reshape(len(lines), -1), symbols, spaced=spaced)
 
 
 def _two_columns(file: TextFile) -> Pairs:
@@ -145,4 +142,4 @@ def _starts_with_header(file: TextFile, lines: list[int], inputs: list[str], out
 
 
 def _has_space(cells: Sequence[str]) -> bool:
-    return re.search(r"\s", "".join(cells)) is not None
+    return _SPACE.search("".join(cells)) is not None

@@ -1,8 +1,9 @@
 """Strings of symbols, and input-output pairs of them, as integer codes."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,14 @@ def encode_flat(sequence: Iterable[str], symbols: Sequence[str]) -> np.ndarray:
     return np.fromiter(map(code_of.__getitem__, sequence), np.int32)
 
 
+def encode_afresh(sequence: Iterable[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The codes and the sorted symbols, in one pass that keeps no symbol twice."""
+    first_seen: dict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(first_seen.__getitem__, sequence), np.int32)
+    symbols = tuple(sorted(first_seen))
+    return encode_flat(first_seen, symbols)[codes], symbols
+
+
 def join_strings(codes: np.ndarray, symbols: Sequence[str], separator: str) -> list[str]:
     """Each row of codes as one string."""
     return list(map(separator.join, zip(*decode(codes.T, symbols).tolist(), strict=True)))
@@ -77,4 +86,4 @@ def join_strings(codes: np.ndarray, symbols: Sequence[str], separator: str) -> l
 
 def decode(codes: np.ndarray, symbols: Sequence[str]) -> np.ndarray:
     """An object array of the symbols that `codes` stand for."""
-    return np.array(symbols, object)[codes]
+    return np.array(list(symbols), object)[codes]

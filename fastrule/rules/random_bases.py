@@ -44,7 +44,9 @@ def random_base(
         base = RuleBase(drawn, members, slots, slots, alphabet, spaced=symbols > 26)
         if _is_minimal(base):
             return base
-    raise InputError(f"found no base of {rules} rules that uses {categories} categories of {symbols} symbols")
+    raise InputError(
+        f"found no base of {rules} rules that uses {categories} categories of {symbols} symbols; try smaller categories"
+    )
 
 
 def random_task(base_seed: int, split_seed: int | None = None, per_rule: int | None = None) -> Task:

@@ -44,7 +44,7 @@ def normalised(file: TextFile) -> TextFile:
     return TextFile(file.name, normalize("NFC", file.text))
 
 
-def rows(file: TextFile, delimiter: str, strict: bool = True) -> Iterator[Row]:
+def rows(file: TextFile, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, with each cell stripped."""
     # Spreadsheets quote cells in TSV and other programs do not, so there " may be a plain character.
     plain = delimiter == "\t" and '"' in _QUOTED_TSV_CELL.sub("", file.text)
@@ -55,8 +55,8 @@ def rows(file: TextFile, delimiter: str, strict: bool = True) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield Row(line, cells)
+            if any(cells := [*map(str.strip, cells)]):
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise file.error(line, f"{error}; is a quotation mark left open?") from None
@@ -64,7 +64,8 @@ def rows(file: TextFile, delimiter: str, strict: bool = True) -> Iterator[Row]:
 
 def first_rows(file: TextFile, delimiter: str) -> list[Row]:
     """Read leniently, since the delimiter is still a guess."""
-    return list(islice(rows(TextFile(file.name, file.text[:100_000]), delimiter, strict=False), _TITLE_ROWS))
+    top = rows(TextFile(file.name, file.text[:100_000]), delimiter, strict=False)
+    return [Row(*row) for row in islice(top, _TITLE_ROWS)]
 
 
 def find_header(file: TextFile, names: Sequence[str]) -> Header | None:
@@ -79,17 +80,18 @@ def read_columns(
     file: TextFile, header: Header, positions: Sequence[int]
 ) -> tuple[list[int], list[list[str]]]:
     """The line number of each row under the header, and the cells of the chosen columns."""
-    lines, columns = [], [list[str]() for _ in positions]
-    fewest, most = max(positions) + 1, len(header.names)
+    lines, table = [], list[str]()
+    fewest, width = max(positions) + 1, len(header.names)
     for line, cells in rows(file, header.delimiter):
         if line <= header.line or cells == header.names:
             continue
-        if len(cells) < fewest or any(cells[most:]):
-            raise file.error(line, f"expected {most} cells, found {len(cells)}")
+        if len(cells) != width:
+            if len(cells) < fewest or any(cells[width:]):
+                raise file.error(line, f"expected {width} cells, found {len(cells)}")
+            cells = (cells + [""] * width)[:width]
         lines.append(line)
-        for column, position in zip(columns, positions, strict=True):
-            column.append(cells[position])
-    return lines, columns
+        table += cells
+    return lines, [table[position::width] for position in positions]
 
 
 def _key(name: str) -> str:
