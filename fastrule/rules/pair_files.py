@@ -16,6 +16,7 @@ from fastrule.rules.tables import DELIMITERS, Header, find_header, first_rows, n
 EMPTY_SLOT = "_"
 
 _SPACE = re.compile(r"\s")
+_COLUMN_WORDS = {"in", "out", "inputs", "outputs", "from", "to", "source", "target", "before", "after"}
 _NAMING_HINT = "name the columns `input` and `output`, or say which are the input and output columns"
 
 
@@ -133,6 +134,8 @@ def _starts_with_header(file: TextFile, lines: list[int], inputs: list[str], out
     ]
     if not any(misfits):
         return False
+    if {inputs[0].casefold(), outputs[0].casefold()} <= _COLUMN_WORDS:
+        return True
     known = set(chain.from_iterable(map(split, inputs[1:] + outputs[1:])))
     if all(misfits) and not known.issuperset([*split(inputs[0]), *split(outputs[0])]):
         return True

@@ -45,7 +45,7 @@ def random_base(
         if _is_minimal(base):
             return base
     raise InputError(
-        f"found no base of {rules} rules that uses {categories} categories of {symbols} symbols; try smaller categories"
+        f"no minimal base found for {rules} rules, {categories} categories and {symbols} symbols"
     )
 
 

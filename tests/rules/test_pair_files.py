@@ -40,6 +40,7 @@ SAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "no header": CLEAN.partition("\n")[2],
     "another header": CLEAN.replace("input,output", "singular,plural"),
+    "usual header": CLEAN.replace("input,output", "From,To"),
     "repeated header": CLEAN.replace("aab", "input,output\naab"),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "spaced": "input,output\na b é,é b\nb  ж a,a ж\na a b,b a\n",
