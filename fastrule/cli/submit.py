@@ -64,5 +64,6 @@ def command(
     path = out / "_logs" / f"{datetime.now():%Y%m%d-%H%M%S}-{plan.name}.sbatch"
     write_text(path, script)
     job_id = slurm.submit(path)
-    click.echo(f"Submitted job {job_id}: {sweep.tally.missing:,} runs in {len(wanted):,} tasks.")
+    tasks = f"{len(wanted):,} tasks" if len(wanted) > 1 else "1 task"
+    click.echo(f"Submitted job {job_id}: {sweep.tally.missing:,} runs in {tasks}.")
     click.echo(f"Its script and logs are in {path.parent}.")

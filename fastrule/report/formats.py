@@ -1,6 +1,7 @@
 """The one table writer: a DataFrame as CSV, Markdown or booktabs LaTeX."""
 
 import math
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,14 @@ def render(table: pd.DataFrame, format: str = "markdown") -> str:
         elif format == "latex":
             cells = [cell.replace("-", "$-$").replace(MISSING, "--") for cell in cells]
         width = max(3, len(escape(name)), *map(len, cells))
-        columns.append([(c.rjust if numeric else c.ljust)(width) for c in (escape(name), *cells)])
+        columns.append(map(str.rjust if numeric else str.ljust, [escape(name), *cells], repeat(width)))
         right.append(numeric)
-    header, *rows = zip(*columns, strict=True)
+    rows = zip(*columns, strict=True)
+    header = next(rows)
     if format == "markdown":
         rule = ["-" * (len(c) - 1) + (":" if r else "-") for c, r in zip(header, right, strict=True)]
-        return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
-    top, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
+        return "".join(f"| {' | '.join(row)} |\n" for row in chain([header, rule], rows))
+    top, *body = (" & ".join(row) + r" \\" for row in chain([header], rows))
     begin = rf"\begin{{tabular}}{{{''.join('r' if r else 'l' for r in right)}}}"
     return "\n".join([begin, r"\toprule", top, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
 
@@ -99,7 +101,7 @@ def _intervals(values: np.ndarray) -> list[str]:
             return MISSING
         return (layout if math.isnan(low) else f"{layout} [{layout}, {layout}]").format(mean, low, high)
 
-    return [cell(*row) for row in values.tolist()]
+    return list(map(cell, *values.T))
 
 
 def _exact_decimals(values: np.ndarray) -> int | None:

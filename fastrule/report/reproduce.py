@@ -49,8 +49,6 @@ def reproduce(
     write_text(out / "runs" / ".gitignore", "*\n")
     run_sweeps(list(sweeps.values()), jobs, may_exit=True)
     for name, sweep in sweeps.items():
-        if not sweep.tally.done:
-            raise InputError(f"{name}: {sweep.tally}")
         with style.context("default"), rc_context(STYLE):  # a user's matplotlibrc changes no figure
             section = _write_study(name, _summarise(name, sweep), sweep.tally, out, quick)
         earlier = read_sections(readme)
@@ -66,7 +64,12 @@ def _summarise(name: str, sweep: Sweep) -> Findings:
     contents = Contents(sweep.store.folder, sweep.plan.ids, sort=False)
     runs = contents.runs[contents.runs["status"] == "ok"].reset_index(drop=True)
     study = import_module(f"fastrule.report.studies.{name}")
-    return study.summarise(_with_numpy_types(runs), contents.curves())
+    try:
+        return study.summarise(_with_numpy_types(runs), contents.curves())
+    except Exception as error:
+        if sweep.tally.failed:
+            raise InputError(f"{name} cannot be summarised without its failed runs. {sweep.tally}") from error
+        raise
 
 
 def _with_numpy_types(runs: pd.DataFrame) -> pd.DataFrame:

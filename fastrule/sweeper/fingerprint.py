@@ -6,14 +6,18 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from fastrule.sweeper.experiment import Experiment
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = (_PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")))
+_SCRATCH: dict[int, Any] = {}
+"""Containers that were once seen empty. They are taken for caches or logs, which fill as runs go by."""
 
 
 def is_users(module: ModuleType | None) -> bool:
@@ -25,7 +29,7 @@ def is_users(module: ModuleType | None) -> bool:
 
 
 def fingerprint(experiment: Experiment[Any], module: str) -> str:
-    """Covers the user's functions and classes that `run` reaches, and the constants that they name.
+    """Covers the user's functions and classes that `run` reaches, and the values that they name.
 
     The package of `module`, the experiment's home, counts as the user's even when it is installed.
     """
@@ -57,7 +61,17 @@ class _Walk:
             yield from self.pieces(self._parts(thing, names), names)
 
     def _parts(self, thing: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
-        """Lists, dicts and other objects have none: they may change while a program runs."""
+        if isinstance(thing, list | dict | set):
+            if not thing or id(thing) in _SCRATCH:
+                _SCRATCH[id(thing)] = thing
+                return ()
+            if isinstance(thing, dict):
+                return tuple(thing.items())
+            return (frozenset(thing),) if isinstance(thing, set) else tuple(thing)
+        if isinstance(thing, np.ndarray | np.generic):
+            return (thing.tolist(),) if thing.dtype == object else (thing.shape, thing.tobytes())
+        if isinstance(thing, PurePath | range):
+            return (str(thing),)
         if isinstance(thing, CodeType):
             return thing.co_code, thing.co_names, thing.co_consts
         if isinstance(thing, FunctionType):
@@ -78,6 +92,8 @@ class _Walk:
             return tuple(member for name, member in members if callable(member) or not name.startswith("_"))
         if isinstance(thing, property):
             return (thing.fget,)
+        if self._is_users(type(thing).__module__):
+            return type(thing), tuple(getattr(thing, "__dict__", {}).items())
         if callable(thing) or isinstance(thing, classmethod):
             return inspect.unwrap(thing), getattr(thing, "__func__", None)
         return ()

@@ -23,7 +23,6 @@ def from_function(function: Callable[..., Any]) -> Experiment[Any]:
     if "seed" not in inspect.signature(function).parameters:
         raise InputError(f"{function.__name__} needs an argument called seed")
     params = _params_of(function)
-    taken = {*RESERVED, *params.model_fields}
 
     def run(runs: Sequence[Run[Any]]) -> Results:
         [(setting, seed)] = runs  # at the default cost, a batch is one run
@@ -36,7 +35,7 @@ def from_function(function: Callable[..., Any]) -> Experiment[Any]:
         for name, value in row.items():
             if isinstance(value, np.generic):
                 value = value.item()
-            if name in taken:
+            if name in given or name in RESERVED:
                 if name in given and not isinstance(value, _SEQUENCES) and value == given[name]:
                     continue
                 raise ValueError(f"{name!r} is already a column; rename the result")

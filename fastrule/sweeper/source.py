@@ -41,7 +41,9 @@ class Source(NamedTuple):
             raise InputError(f"experiment {self.name!r} should be a function or an Experiment")
         experiment = found if isinstance(found, Experiment) else from_function(found)
         if self.code and self.code != self.fingerprint(experiment):
-            cause = "it was edited after it was imported, or one of its constants differs on each import"
+            cause = (
+                "it was edited after it was imported, or a global value that it uses differs on each import"
+            )
             raise InputError(f"a worker found other code for {self.name!r}: {cause}")
         return experiment
 

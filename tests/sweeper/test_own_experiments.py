@@ -12,9 +12,10 @@ from tests.sweeper.support import cli, run
 
 MODULE = """
 SCALE = 2
+WEIGHTS = {"a": [0.5]}
 
 def helper(x):
-    return x + 1
+    return x + 1 + WEIGHTS["a"][0]
 
 def unrelated():
     return 5
@@ -36,7 +37,9 @@ def no_bytecode(monkeypatch):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
 
 
-@pytest.mark.parametrize(("old", "new"), [("SCALE = 2", "SCALE = 3"), ("x + 1", "x - 1"), ('"y"', '"z"')])
+@pytest.mark.parametrize(
+    ("old", "new"), [("SCALE = 2", "SCALE = 3"), ("x + 1", "x - 1"), ("0.5", "0.7"), ('"y"', '"z"')]
+)
 def test_an_edit_to_what_a_function_does_makes_new_runs_unless_the_spec_pins_it(old, new):
     before = numerics(MODULE)
     assert numerics(MODULE.replace(old, new)) != before
@@ -46,6 +49,18 @@ def test_an_edit_to_what_a_function_does_makes_new_runs_unless_the_spec_pins_it(
 @pytest.mark.parametrize(("old", "new"), [("a comment", "other\n"), ("return 5", "return 6"), ("Says", "Is")])
 def test_other_edits_keep_the_runs(old, new):
     assert numerics(MODULE) == numerics(MODULE.replace(old, new))
+
+
+def test_a_function_that_keeps_a_log_still_resumes():
+    calls = []
+
+    def logged(seed):
+        calls.append(seed)
+        return {"y": seed}
+
+    run(logged, seeds=2)
+    run(logged, seeds=3)
+    assert calls == [0, 1, 2]
 
 
 def test_a_worker_refuses_code_that_was_edited_after_the_sweep_began():

@@ -39,7 +39,7 @@ def test_a_signal_in_a_very_long_run_ends_everything_and_keeps_finished_runs(num
     write_spec("toys:stall", f"seeds = 40\nparams.quick = 25\nparams.native = {str(native).lower()}")
     Path("hold").touch()
     with started(*COMMAND, *RUN, "--jobs", jobs, stderr=subprocess.PIPE, text=True) as process:
-        wait_until(stalled_processes)
+        wait_until(lambda: stalled_processes() and (jobs == 1 or stored()))
         # A terminal signals the whole group, and `kill` only the parent.
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         assert process.wait(10) == 128 + number
