@@ -52,7 +52,7 @@ class _Commands(click.Group):
         except OSError as error:
             raise click.ClickException(str(error)) from None
         except KeyboardInterrupt as stop:
-            click.echo(f"\nStopped. {stop}", err=True)
+            click.echo(f"\nStopped. {stop}".rstrip(), err=True)
             sys.exit(128 + getattr(stop, "number", signal.SIGINT))
 
 

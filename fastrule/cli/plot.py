@@ -8,7 +8,7 @@ from fastrule.report.plots import plot
 
 @click.command("plot")
 @options.store
-@click.option("--value", metavar="COLUMN", help="What to average. [default: the first measure]")
+@click.option("--value", metavar="COLUMN", help="What to average. [default: the first real-valued measure]")
 @click.option("--x", metavar="COLUMN", help="The horizontal axis. [default: that of the learning curves]")
 @click.option("--y", metavar="COLUMN", help="A second parameter, which makes a heat map.")
 @options.by

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fastrule.inputs import InputError
@@ -20,6 +21,7 @@ from fastrule.report.drawing import (
     plain_text,
     save_figure,
 )
+from fastrule.report.formats import label
 from fastrule.report.intervals import grouped, mean_intervals, names
 from fastrule.report.selection import Names, Runs
 from fastrule.sweeper.frames import Contents, beside, setting_columns
@@ -76,7 +78,8 @@ def plot(
                 f"{stray[0]} belongs to the learning curves, whose columns are {', '.join(points)}"
             )
         x = x or _default_x(frame)
-        value = value or next((name for name in selection.measures(frame) if name not in (x, y)), x)
+        others = [name for name in selection.measures(frame) if name not in (x, y)]
+        value = value or min(others, key=lambda name: frame[name].dtype.kind != "f", default=x)
         keys = selection.group_keys(frame, by, names(x) + names(y))
     if x == y:
         raise InputError("x and y should be different parameters")
@@ -113,22 +116,35 @@ def _lines(
         axes.set_xscale("log")
     if "y" in log:
         axes.set_yscale("log")
+    if frame[x].dtype.kind in "iuf" and frame[x].nunique() <= 8 and _are_spread(axes, frame[x]):
+        places = frame[x].dropna().unique()
+        axes.set_xticks(list(places), list(map(label, places)))
+        axes.set_xticks([], minor=True)
     if keys:
         legend = figure.legend(loc="outside right upper").get_window_extent()
         figure.set_size_inches(5.5 + legend.width / figure.dpi, max(3.6, legend.height / figure.dpi + 0.2))
     return figure
 
 
+def _are_spread(axes: Axes, values: pd.Series) -> bool:
+    """Whether each value has room for a tick of its own."""
+    places = np.sort(axes.xaxis.get_transform().transform(values.dropna().unique().astype(float)))
+    return bool((np.diff(places) > np.ptp(places) / 12).all())
+
+
 def _heat_maps(frame: pd.DataFrame, x: str, y: str, value: str, keys: list[str]) -> Figure:
     panels, panel = grouped(frame, keys)
     means = mean_intervals(frame, [*keys, x, y], value)[value]
+    layout = "{:,.0f}" if 100 <= means.abs().max() < 1e7 else "{:.3g}"
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     figure, every_axes = new_figure(-(-len(panels) // columns), columns)
     for number, axes in enumerate(every_axes):
         if number >= len(panels):
             axes.set_axis_off()
             continue
-        image = draw_heat_map(axes, frame[panel == number], x, y, value, vmin=means.min(), vmax=means.max())
+        image = draw_heat_map(
+            axes, frame[panel == number], x, y, value, layout, vmin=means.min(), vmax=means.max()
+        )
         axes.set_title(describe({name: panels[name][number] for name in keys}), wrap=True)
     figure.colorbar(image, ax=every_axes, label=plain_text(f"mean {value}"))
     return figure

@@ -11,6 +11,7 @@ from fastrule.sweeper.experiment import Column
 
 ID_LENGTH = 16
 _DTYPES = {"bool": np.bool_, "int": np.int64, "float": np.float64}
+_SAME = {pa.large_string(): pa.string()}  # as pandas writes text
 
 
 def to_arrow(name: str, kind: str, values: Any) -> pa.Array:
@@ -80,7 +81,7 @@ def merge(tables: Sequence[pa.Table]) -> pa.Table:
     leading: dict[str, None] = {}
     for schema in dict.fromkeys(table.schema.remove_metadata() for table in tables):
         for field in schema:
-            types.setdefault(field.name, set()).add(field.type)
+            types.setdefault(field.name, set()).add(_SAME.get(field.type, field.type))
         if "seed" in schema.names:
             leading |= dict.fromkeys(schema.names[: schema.names.index("seed")])
     common = {

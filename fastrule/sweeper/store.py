@@ -30,7 +30,7 @@ import pyarrow.parquet as pq
 
 from fastrule.inputs import InputError, TextFile
 from fastrule.sweeper.arrow import ids_from_arrow, ids_to_arrow
-from fastrule.sweeper.columns import text_digest
+from fastrule.sweeper.columns import RESERVED, text_digest
 from fastrule.sweeper.plan import Plan
 
 FORMAT = 1
@@ -89,17 +89,19 @@ class Store:
         self.folder = Path(folder)
 
     def require(self) -> "Store":
-        if not (self.folder / "_sweeps").is_dir() and not any(self.folder.glob("part-*.parquet")):
+        if not (self.folder / "_sweeps").is_dir() and not any(self.folder.glob("*.parquet")):
             raise InputError(f"{self.folder}: no sweep has been run into this folder")
         return self
 
     def parts(self, repair: bool = False) -> Iterator[tuple[Path, pa.Table]]:
         """Each sound part. With `repair`, a damaged one is set aside, and so its runs are missing."""
-        for path in sorted(self.folder.glob("part-*.parquet")):
+        for path in sorted(self.folder.glob("[!_.]*.parquet")):
             table = self.read(path)
+            if table is not None and not set(RESERVED) <= set(table.column_names):
+                raise InputError(f"{path} holds no fastrule runs; keep other Parquet files out of a store")
             if table is not None and self._has_its_curves(path, table):
                 yield path, table
-            elif repair:
+            elif repair and path.name.startswith("part-"):
                 with suppress(FileNotFoundError):  # another job was first
                     path.rename(path.with_name(f"_damaged-{path.name}.bad"))
 
@@ -112,7 +114,7 @@ class Store:
                 if (found := _metadata(file.schema_arrow)["format"]) > FORMAT:
                     raise InputError(f"{path} has format {found}; upgrade fastrule to read it")
                 return file.read(columns, use_threads=False)
-        except (pa.ArrowException, OSError, KeyError, UnicodeError, json.JSONDecodeError) as error:
+        except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
             if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
                 raise InputError(f"{path}: {os.strerror(error.errno)}") from None
         message = f"{path} is damaged or missing, and is left out; delete it and run the sweep again"
@@ -177,7 +179,8 @@ class Store:
 
 
 def _metadata(schema: pa.Schema) -> dict[str, Any]:
-    return json.loads((schema.metadata or {})[b"fastrule"])
+    """A part that a user has rewritten, as when joining small parts into one, may have none."""
+    return {"format": FORMAT, "curves": False} | json.loads((schema.metadata or {}).get(b"fastrule", "{}"))
 
 
 def _is_whole(path: Path) -> bool:

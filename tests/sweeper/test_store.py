@@ -70,6 +70,18 @@ def test_a_store_of_format_1_still_opens():
     assert cli("status", FIXTURE).stdout.startswith("3 runs: 2 done, 1 failed, 0 missing")
 
 
+def test_parts_joined_by_pandas_still_count_and_other_parquet_files_are_left_alone():
+    runs = run("toys:walk", seeds=3)
+    pd.read_parquet("store").to_parquet("joined.parquet")
+    parts().pop().unlink()
+    shutil.move("joined.parquet", "store")
+    pd.testing.assert_frame_equal(run("toys:walk", seeds=4)[:3], runs)
+    pd.DataFrame({"mine": [1]}).to_parquet("store/part-0.parquet")
+    with pytest.raises(InputError, match=r"part-0\.parquet holds no fastrule runs"):
+        run("toys:walk")
+    assert Path("store/part-0.parquet").exists()
+
+
 def test_a_later_format_is_refused():
     run("toys:walk")
     [part] = parts()
