@@ -18,6 +18,7 @@ def command(names: tuple[str, ...], out: Path | None, jobs: int | None, quick: b
     tallies = reproduce(names, out, jobs, quick)
     for name, tally in tallies.items():
         click.echo(f"{name}: {tally}")
-    click.echo(f"Wrote {out / 'README.md'}{' from a quick run' if quick else ''}.")
+    if (out / "README.md").exists():
+        click.echo(f"The {'quick run' if quick else 'results'} can be read in {out / 'README.md'}.")
     if any(tally.failed for tally in tallies.values()):
         sys.exit(1)

@@ -89,10 +89,10 @@ def _intervals(values: np.ndarray) -> list[str]:
     means, widths = np.abs(values[:, 0]), values[:, 2] - values[:, 1]
     size = means[np.isfinite(means)].max(initial=0) or 1
     width = np.median(widths[widths > 0]) if (widths > 0).any() else size
-    decimals = max(2 - math.floor(math.log10(size)), 0)
+    decimals = max(3 - math.ceil(math.log10(size)), 0)
     decimals = min(max(decimals, -math.floor(math.log10(width))), decimals + 4)
-    if (exact := _exact_decimals(values)) is not None:
-        decimals = min(decimals, exact)
+    if (exact := _exact_decimals(values)) is not None and exact <= decimals + 2:
+        decimals = exact  # the table's author has rounded already
     small = size * 1e-3  # a mean far below the column's largest keeps its own digits
 
     def cell(mean: float, low: float, high: float) -> str:

@@ -1,5 +1,6 @@
 """The papers' studies: run each one's spec, and write its tables, figures and section of README.md."""
 
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from os import PathLike
@@ -17,7 +18,7 @@ from fastrule.report.readme import QUICK_NOTICE, Section, read_sections, readme_
 from fastrule.sweeper.frames import Contents
 from fastrule.sweeper.runner import Sweep, run_sweeps
 from fastrule.sweeper.spec import read_spec, suggestion
-from fastrule.sweeper.store import Store, Tally, write_text
+from fastrule.sweeper.store import Store, StoreWarning, Tally, write_text
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -50,7 +51,9 @@ def reproduce(
     run_sweeps(list(sweeps.values()), jobs, may_exit=True)
     for name, sweep in sweeps.items():
         with style.context("default"), rc_context(STYLE):  # a user's matplotlibrc changes no figure
-            section = _write_study(name, _summarise(name, sweep), sweep.tally, out, quick)
+            if (findings := _summarise(name, sweep)) is None:
+                continue
+            section = _write_study(name, findings, sweep.tally, out, quick)
         earlier = read_sections(readme)
         sections = {n: other for n, other in earlier.items() if other.quick == quick} | {name: section}
         write_text(readme, readme_text(sections))
@@ -60,16 +63,17 @@ def reproduce(
     return {name: sweep.tally for name, sweep in sweeps.items()}
 
 
-def _summarise(name: str, sweep: Sweep) -> Findings:
+def _summarise(name: str, sweep: Sweep) -> Findings | None:
     contents = Contents(sweep.store.folder, sweep.plan.ids, sort=False)
     runs = contents.runs[contents.runs["status"] == "ok"].reset_index(drop=True)
     study = import_module(f"fastrule.report.studies.{name}")
     try:
         return study.summarise(_with_numpy_types(runs), contents.curves())
-    except Exception as error:
-        if sweep.tally.failed:
-            raise InputError(f"{name} cannot be summarised without its failed runs. {sweep.tally}") from error
-        raise
+    except Exception:
+        if not sweep.tally.failed:
+            raise
+    warnings.warn(f"{name} was not written: it cannot do without its failed runs", StoreWarning, stacklevel=2)
+    return None
 
 
 def _with_numpy_types(runs: pd.DataFrame) -> pd.DataFrame:

@@ -31,10 +31,10 @@ def test_an_interval_is_one_column_in_print_and_three_in_csv():
         {"rate": [0.05, 0.1], "e": [0.123456, -1], "e_low": [0.1, np.nan], "e_high": [0.15, np.nan]}
     )
     assert render(table).splitlines() == [
-        "| rate |                 e |",
-        "| ---: | ----------------: |",
-        "| 0.05 | 0.12 [0.10, 0.15] |",
-        "| 0.10 |             -1.00 |",
+        "| rate |                    e |",
+        "| ---: | -------------------: |",
+        "| 0.05 | 0.123 [0.100, 0.150] |",
+        "| 0.10 |               -1.000 |",
     ]
     assert render(table, "csv") == "rate,e,e_low,e_high\n0.05,0.123456,0.1,0.15\n0.1,-1,,\n"
     assert "$-$1.00" in render(table, "latex")
@@ -43,8 +43,10 @@ def test_an_interval_is_one_column_in_print_and_three_in_csv():
 def test_numbers_keep_their_digits_at_any_size():
     cells = render(pd.DataFrame({"x": [1e39, 1e-9, 0.0316228]})).split()[7::3]
     assert cells == ["1e+39", "1e-09", "0.0316228"]
-    narrow = pd.DataFrame({"x": [100.00123], "x_low": [100.00101], "x_high": [100.00145]})
-    assert "100.0012 [100.0010, 100.0014]" in render(narrow).replace("0015", "0014")
+    narrow = pd.DataFrame({"x": [100.0012345], "x_low": [100.00101], "x_high": [100.001437]})
+    assert "100.0012 [100.0010, 100.0014]" in render(narrow)
+    rounded = pd.DataFrame({"x": [99.96, 100], "x_low": [95.5, 90], "x_high": [100, 100]})
+    assert "99.96 [95.50, 100.00]" in render(rounded)
 
 
 @given(st.lists(st.text(), min_size=1, max_size=3) | st.just(LABELS))

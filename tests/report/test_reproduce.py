@@ -72,6 +72,13 @@ def test_failed_runs_are_counted_aloud():
     assert all(b"2 of 8 runs failed" in written()[name] for name in ("README.md", "first.csv", "first.tex"))
 
 
+def test_a_study_with_no_successful_run_holds_up_no_other():
+    write_spec("toys:walk", "params.fails = 0", "first.toml")
+    result = build()
+    assert result.exit_code == 1 and "first was not written" in result.stderr and "tripped" in result.stdout
+    assert "second.csv" in written() and "first.csv" not in written()
+
+
 def test_somebody_elses_readme_is_left_alone():
     Path("README.md").write_text("mine")
     assert build(out=".").exit_code == 1 and Path("README.md").read_text() == "mine"
