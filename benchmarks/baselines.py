@@ -7,12 +7,11 @@ from benchmarks import baselines_peer as peer
 from benchmarks.comparison import Comparison, best_seconds
 from fastrule.baselines.backprop import Backprop
 from fastrule.baselines.jacobs import Jacobs
-from fastrule.baselines.network import flat
+from fastrule.baselines.network import NEVER_FITS, flat
 from fastrule.rules import table_1_task
 
 EPOCHS = 200
 PEER_BATCHES = 1, 4, 32
-NEVER_FITS = 0.0
 
 
 def _peer_arguments(networks, batches):

@@ -14,9 +14,9 @@ from fastrule.baselines.layers import EPSILON, MOMENTUM, SMOOTHING
 
 def backprop_gradient(weights, x, t):
     lower, upper, bias = weights
-    hidden = jax.nn.sigmoid(x @ lower)
-    errors = jax.nn.sigmoid(hidden @ upper + bias) - t
-    return x.T @ (errors @ upper.T * hidden * (1 - hidden)), hidden.T @ errors, errors.sum(0)
+    hidden = jax.nn.sigmoid(x @ lower) - 0.5
+    errors = hidden @ upper + bias - t
+    return x.T @ (errors @ upper.T * (0.25 - hidden * hidden)), hidden.T @ errors, errors.sum(0)
 
 
 def jacobs_gradient(weights, x, t):

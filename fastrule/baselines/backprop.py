@@ -1,5 +1,6 @@
-"""Table 1's three-layer network: h = logistic(W₁x), y = logistic(W₂h), with a cross-entropy loss.
+"""Table 1's three-layer network: h = logistic(W₁x) - ½, y = W₂h, and the loss is ‖y - t‖²/2.
 
+Linear outputs generalise better here than logistic ones.
 The hidden unit after the last real one is always 1, and so carries the outputs' biases.
 """
 
@@ -21,6 +22,7 @@ from fastrule.rules import Pairs
 from fastrule.simd import (
     LANES,
     flush_subnormals,
+    fma,
     kernel,
     lane_numbers,
     lane_sum,
@@ -46,7 +48,7 @@ class _Work(NamedTuple):
 
 
 class Backprop(Network):
-    resting_output, learning_rate, init_range, tolerance = 0.5, 0.03, 1.0, 0.1
+    learning_rate, init_range = 0.01, 0.1
 
     def __init__(self, pairs: Pairs, rules: int, seed: int) -> None:
         super().__init__(pairs)
@@ -72,7 +74,9 @@ class Backprop(Network):
         shapes = (rows, spread), (rows, outputs), (rows, spread), (outputs, hidden)
         work = _Work(*(activations(*shape) for shape in shapes))
         lower, upper = self.layers
-        return train_backprop(lower, upper, self.hidden, batch, work, epochs, self.learning_rate, tolerance)
+        return train_backprop(
+            lower, upper, self.hidden, batch, work, epochs, self.learning_rate, self.weight_decay, tolerance
+        )
 
 
 @routine
@@ -85,14 +89,14 @@ def _forward(lower: Layer, upper: Layer, units: int, batch: Batch, work: _Work, 
     real, constant = unit < units, select(unit == units, 1.0, 0.0)
     for n in range(len(misses)):
         for v in range(last):
-            store(hidden, (n, v), logistic(load(hidden, (n, v))))
-        store(hidden, (n, last), select(real, logistic(load(hidden, (n, last))), constant))
+            store(hidden, (n, v), logistic(load(hidden, (n, v))) - 0.5)
+        store(hidden, (n, last), select(real, logistic(load(hidden, (n, last))) - 0.5, constant))
     multiply(hidden, hidden.shape[1] * LANES, 1, upper.weights, errors)
     fits = True
     for n in range(len(misses)):
         count = splat(0.0)
         for v in range(errors.shape[1]):
-            error = logistic(load(errors, (n, v))) - load(targets, (n, v))
+            error = load(errors, (n, v)) - load(targets, (n, v))
             store(errors, (n, v), error)
             count += missed(error, tolerance)
         misses[n] = lane_sum(count)
@@ -114,7 +118,7 @@ def _backward(lower: Layer, upper: Layer, batch: Batch, work: _Work) -> None:
     for n in range(len(hidden)):
         for v in range(transposed.shape[1]):
             output = load(hidden, (n, v))
-            store(blame, (n, v), load(blame, (n, v)) * (output - output * output))
+            store(blame, (n, v), load(blame, (n, v)) * fma(output, -output, 0.25))
     sparse_multiply(batch.transposed, blame, lower.gradient)
 
 
@@ -127,13 +131,14 @@ def train_backprop(
     work: _Work,
     epochs: int,
     rate: float,
+    decay: float,
     tolerance: float,
 ) -> int:
     mode, epoch = flush_subnormals(), 0
     while not _forward(lower, upper, units, batch, work, tolerance) and epoch < epochs:
         _backward(lower, upper, batch, work)
-        adam_step(lower, rate)
-        adam_step(upper, rate)
+        adam_step(lower, rate, decay)
+        adam_step(upper, rate, decay)
         epoch += 1
     restore_subnormals(mode)
     return epoch

@@ -34,7 +34,7 @@ SHARPNESS = 0.5  # β
 
 
 class Jacobs(Network):
-    resting_output, learning_rate, init_range, tolerance = 0.0, 0.005, 0.3, 0.4
+    learning_rate, init_range = 0.005, 0.3
 
     def __init__(self, pairs: Pairs, rules: int, seed: int) -> None:
         if rules > MAX_EXPERTS:
@@ -54,7 +54,15 @@ class Jacobs(Network):
         layer, rows = self.layers[0], len(batch.misses)
         units, posterior = activations(rows, layer.weights[0].size), activations(rows, LANES)
         return train_jacobs(
-            layer, self.experts, batch, units, posterior, epochs, self.learning_rate, tolerance
+            layer,
+            self.experts,
+            batch,
+            units,
+            posterior,
+            epochs,
+            self.learning_rate,
+            self.weight_decay,
+            tolerance,
         )
 
 
@@ -120,12 +128,13 @@ def train_jacobs(
     posterior: np.ndarray,
     epochs: int,
     rate: float,
+    decay: float,
     tolerance: float,
 ) -> int:
     mode, epoch = flush_subnormals(), 0
     while not _forward(layer, experts, batch, units, posterior, tolerance) and epoch < epochs:
         _backward(layer, experts, batch, units, posterior)
-        adam_step(layer, rate)
+        adam_step(layer, rate, decay)
         epoch += 1
     restore_subnormals(mode)
     return epoch

@@ -26,7 +26,7 @@ class Sparse(NamedTuple):
 class Batch(NamedTuple):
     inputs: Sparse  # (N, I)
     transposed: Sparse  # (I, N)
-    targets: np.ndarray  # (N, Ov, LANES); padding units have the output that zero weights give
+    targets: np.ndarray  # (N, Ov, LANES)
     misses: np.ndarray  # (N,) how many outputs were out of tolerance in the last forward pass
 
 
@@ -110,12 +110,12 @@ def multiply(a: np.ndarray, down: int, across: int, b: np.ndarray, out: np.ndarr
 
 
 @routine
-def adam_step(layer: Layer, rate: float) -> None:
-    """One step of Adam (Kingma and Ba 2015) without its bias correction."""
+def adam_step(layer: Layer, rate: float, decay: float) -> None:
+    """One step of Adam (Kingma and Ba 2015) without its bias correction, on the loss + decay·‖w‖²/2."""
     weights, gradient, mean, square = layer
     for i in range(weights.shape[0]):
         for v in range(weights.shape[1]):
-            g = load(gradient, (i, v))
+            g = fma(load(weights, (i, v)), decay, load(gradient, (i, v)))
             m = fma(load(mean, (i, v)), MOMENTUM, g * (1 - MOMENTUM))
             s = fma(load(square, (i, v)), SMOOTHING, g * g * (1 - SMOOTHING))
             store(mean, (i, v), m)

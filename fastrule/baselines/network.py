@@ -13,7 +13,10 @@ from fastrule.simd import LANES, aligned_zeros, stream_keys, uniforms
 MAX_FLOATS = 20_000_000
 MAX_EPOCHS = 3000
 THRESHOLD = 0.5
+NEVER_FITS = 0.0
+"""As a tolerance, it keeps training going."""
 
+_LEAST_EPOCHS, _LEAST_EPOCHS_WITH_DECAY = 200, 500  # about when test accuracy stops rising
 _WORK_A_CALL = 2e9  # multiply-adds between chances for Ctrl-C
 _SCORED_AT_ONCE = 512
 
@@ -50,12 +53,9 @@ def _sparse(starts: np.ndarray, columns: np.ndarray) -> Sparse:
 class Network(ABC):
     """It has an input and an output unit for each symbol in each slot of the pairs that it is built for."""
 
-    resting_output: ClassVar[float]
-    """What an output unit with zero weights gives."""
     learning_rate: float
+    weight_decay = 0.0
     init_range: ClassVar[float]
-    tolerance: ClassVar[float]
-    """Training stops once every output is this close to its target."""
     layers: tuple[Layer, ...]
 
     def __init__(self, pairs: Pairs) -> None:
@@ -65,7 +65,7 @@ class Network(ABC):
 
     @abstractmethod
     def descend(self, batch: Batch, epochs: int, tolerance: float) -> int:
-        """Take up to `epochs` full-batch steps, and return how many were needed."""
+        """Take up to `epochs` full-batch steps, until every output is within `tolerance`; say how many."""
 
     @abstractmethod
     def unpadded(self) -> tuple[np.ndarray, ...]:
@@ -82,18 +82,20 @@ class Network(ABC):
         inputs = _sparse(np.arange(0, len(active) + 1, per_example), active)
         starts = np.searchsorted(active[by_unit], np.arange(self.inputs + 1))
         targets = activations(len(pairs), self.outputs)
-        flat(targets)[:, self.outputs :] = self.resting_output
         np.put_along_axis(flat(targets), written, 1.0, axis=1)
         return Batch(
             inputs, _sparse(starts, by_unit // per_example), targets, np.zeros(len(pairs), np.float32)
         )
 
     def fit(self, pairs: Pairs, max_epochs: int = MAX_EPOCHS) -> int:
-        """Train until the pairs fit, and return the number of epochs."""
+        """Train for a while and then until the pairs fit, and return the number of epochs."""
         batch, epochs = self.batch(pairs), 0
         at_once = 1 + int(_WORK_A_CALL / (len(pairs) * sum(layer.weights.size for layer in self.layers)))
+        least = min(_LEAST_EPOCHS_WITH_DECAY if self.weight_decay else _LEAST_EPOCHS, max_epochs)
+        while epochs < least:
+            epochs += self.descend(batch, min(at_once, least - epochs), NEVER_FITS)
         while True:
-            epochs += self.descend(batch, min(at_once, max_epochs - epochs), self.tolerance)
+            epochs += self.descend(batch, min(at_once, max_epochs - epochs), THRESHOLD)
             if epochs == max_epochs or not batch.misses.any():
                 return epochs
 

@@ -32,6 +32,9 @@ class RuleLearningParams(OnTask):
         None, description="RuleNet's epochs between projections; by default, the method's own."
     )
     max_rules: int | None = Field(None, description="The most rules that RuleNet may use.")
+    weight_decay: float = Field(
+        0.0, ge=0, description="For the Jacobs and backprop networks; 0.03 works well."
+    )
     experts: int | None = Field(
         None,
         ge=1,
@@ -105,6 +108,7 @@ def _train(params: RuleLearningParams, task: Task, seed: int) -> tuple[Any, int 
         return ActionTree(task.train, seed), None
     rules = params.experts or (_EXPERTS_FOR_UNKNOWN_RULES if task.base is None else len(task.base))
     network = (Jacobs if params.model == "jacobs" else Backprop)(task.train, rules, seed)
+    network.weight_decay = params.weight_decay
     if params.learning_rate is not None:
         network.learning_rate = params.learning_rate
     return network, network.fit(task.train)

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from fastrule.baselines import network as network_module
 from fastrule.baselines.backprop import Backprop
 from fastrule.baselines.jacobs import Jacobs
+from fastrule.baselines.network import NEVER_FITS
 from fastrule.inputs import InputError
 from fastrule.rules import Pairs, table_1_task
 from tests.baselines import twins
 
 MODELS = pytest.mark.parametrize(("model", "twin"), [(Backprop, twins.backprop), (Jacobs, twins.jacobs)])
-NEVER_FITS = 0.0
 
 
 def random_pairs(rows, inputs, outputs, symbols):
@@ -58,7 +58,8 @@ def test_the_gradient_matches_finite_differences(model, twin):
 def test_a_short_trajectory_follows_the_twin(model, twin):
     train = table_1_task(2, seed=0).train
     network = model(train, 3, seed=0)
-    expected = twins.train(twin, network.unpadded(), twins.data(train), network.learning_rate, 20)
+    network.weight_decay = 0.03
+    expected = twins.train(twin, network.unpadded(), twins.data(train), network.learning_rate, 0.03, 20)
     assert network.fit(train, max_epochs=20) == 20
     for ours, theirs in zip(network.unpadded(), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-4)
@@ -72,8 +73,7 @@ def test_it_fits_table_1_and_is_scored_by_thresholding(model, twin, dataset):
     network.fit(train)
     assert network.accuracy(train) == 1
     weights = [w.astype(float) for w in network.unpadded()]
-    with np.errstate(divide="ignore"):
-        right = [(abs(twin(weights, x, t)[0] - t) < 0.5).all() for x, t in twins.data(test[:600])]
+    right = [(abs(twin(weights, x, t)[0] - t) < 0.5).all() for x, t in twins.data(test[:600])]
     assert network.accuracy(test[:600]) == pytest.approx(np.mean(right))
 
 

@@ -16,9 +16,9 @@ def backprop(weights, x, t):
     """The output, the loss and its gradient."""
     lower, upper, bias = weights
     h = 1 / (1 + np.exp(-x @ lower))
-    y = 1 / (1 + np.exp(-h @ upper - bias))
-    loss = -np.log(np.where(t, y, 1 - y)).sum()
-    return y, loss, [np.outer(x, upper @ (y - t) * h * (1 - h)), np.outer(h, y - t), y - t]
+    y = (h - 0.5) @ upper + bias
+    gradient = [np.outer(x, upper @ (y - t) * h * (1 - h)), np.outer(h - 0.5, y - t), y - t]
+    return y, ((y - t) ** 2).sum() / 2, gradient
 
 
 def jacobs(weights, x, t):
@@ -34,11 +34,12 @@ def gradient(model, weights, examples):
     return [sum(parts) for parts in zip(*(model(weights, x, t)[2] for x, t in examples), strict=True)]
 
 
-def train(model, weights, examples, rate, epochs):
+def train(model, weights, examples, rate, decay, epochs):
     weights = [w.astype(float) for w in weights]
     means, squares = [0] * len(weights), [0] * len(weights)
     for _ in range(epochs):
         for i, g in enumerate(gradient(model, weights, examples)):
+            g = g + decay * weights[i]
             means[i], squares[i] = 0.9 * means[i] + 0.1 * g, 0.99 * squares[i] + 0.01 * g * g
             weights[i] -= rate * means[i] / (np.sqrt(squares[i]) + 1e-6)
     return weights

@@ -16,8 +16,10 @@ LEARNERS = {
     "tree": "Decision tree",
     "jacobs": "Jacobs experts",
     "backprop": "Backprop",
+    "jacobs+decay": "Jacobs experts, weight decay",
+    "backprop+decay": "Backprop, weight decay",
 }
-COLOUR_OF = dict(zip(LEARNERS.values(), COLOURS, strict=False))
+COLOUR_OF = dict(zip(LEARNERS.values(), [*COLOURS[:6], "#8C6100", "#2F6380"], strict=True))
 OUTCOMES = ["exact", "equivalent", "consistent", "not converged"]
 ACCURACIES = ["train_accuracy", "test_accuracy"]
 
@@ -25,6 +27,7 @@ ACCURACIES = ["train_accuracy", "test_accuracy"]
 def with_learners(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs in the order of LEARNERS, with a `learner` column, and a column of booleans an outcome."""
     keys = runs["model"].where(runs["method"] != "paper", "paper")
+    keys = keys.where(runs["weight_decay"] == 0, keys + "+decay")
     outcomes = {outcome: runs["outcome"].isin([outcome]) for outcome in OUTCOMES}
     order = keys.map(list(LEARNERS).index).argsort(kind="stable")
     return runs.assign(learner=keys.map(LEARNERS), **outcomes).iloc[order].reset_index(drop=True)

@@ -9,7 +9,8 @@ from fastrule.report.studies._rule_learning import ACCURACIES, PAPER, percent_ta
 _WHOLE = "none"
 
 _TEXT = """
-RuleNet on Figure 2's 200 examples, with one part changed at a time. Unchanged, it has the paper's
+RuleNet on Figure 2's rules, with one part changed at a time. It gets 15 examples a rule, as in Table 1,
+since with Figure 2's 40 nearly every variant is perfect. Unchanged, it has the paper's
 normalised logistic gate. Without projection, training goes on from the unprojected weights, and rules are
 only read off them to be scored. The default procedure moves between projected rule sets, so it has no such
 variant. Figures are percents, with 95% intervals.

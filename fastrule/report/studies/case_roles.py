@@ -32,7 +32,8 @@ _TEXT = """
 A sentence's subject, verb, object and with-noun map to agent, act, patient, instrument and modifier; `_`
 marks an empty slot. The corpus is a reconstruction, and some of its sentences have two readings, so no
 model can be right on all of them. A seed draws 8 training sentences from each of 19 frames, and the test
-set is every reading of every other sentence. Figures are percents, with 95% intervals.
+set is every reading of every other sentence. Figures are percents, with 95% intervals. A claim
+counts as held only if both procedures reach it.
 """
 
 
@@ -62,7 +63,12 @@ def _claims(runs: pd.DataFrame) -> list[Claim]:
 
     def at_least(paper: str, column: str, figure: float, layout: str = "{:.1f}%") -> Claim:
         reached = means[column] >= figure
-        return Claim("Table 2", paper, by_method(runs, column, layout), verdict(reached.all(), reached.any()))
+        return Claim(
+            "Table 2",
+            paper,
+            by_method(runs, column, layout),
+            verdict(reached.all(), means[column].max() >= 0.85 * figure),
+        )
 
     def about(paper: str, column: str, figure: float) -> Claim:
         near = (means[column] - figure).abs()
@@ -83,7 +89,7 @@ def _claims(runs: pd.DataFrame) -> list[Claim]:
         at_least("They are right on 84% of the test set", "test_accuracy", 83.5),
         about("Six rules", "rule_count", 6),
         about("Five categories", "category_count", 5),
-        at_least("Its seven sample sentences are handled correctly", "samples", 90),
+        at_least("Its seven sample sentences are handled correctly", "samples", 95),
         at_least(
             "The rules rely on conflict resolution, since conditions overlap",
             "ordered",

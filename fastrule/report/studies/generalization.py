@@ -11,6 +11,7 @@ from fastrule.report.studies._rule_learning import (
     COLOUR_OF,
     LEARNERS,
     PAPER,
+    SEARCH,
     percent_table,
     verdict,
     with_learners,
@@ -28,8 +29,9 @@ meets the same data. RuleNet is scored by its extracted rules. The plain network
 rules, and are trained until they fit the training set. A baseline's figure counts as held if it is within
 10 points of the paper's on every set, and as partly held if it stays under 50%.
 
-The second table has RuleNet by the paper's own procedure, and two symbolic learners. These sets have
-one-symbol categories, which suit a symbolic learner; the learning curves compare the models on a harder base.
+The second table has RuleNet by the paper's own procedure, and stronger rivals than the paper tried: the
+two networks with weight decay, and two symbolic learners. These sets have one-symbol categories, which suit
+a symbolic learner; the learning curves compare the models on a harder base.
 """
 
 
@@ -66,10 +68,8 @@ def _claims(runs: pd.DataFrame, every: pd.DataFrame) -> list[Claim]:
         figures = ", ".join(f"{value:.1f}" for value in ours)
         claims.append(Claim("Table 1", paper, f"{learner}: {figures}%", judged))
     least = train[[LEARNERS[model] for model in _PAPER_TEST]].min().min()
-    gains = 100 * (
-        test[[LEARNERS["jacobs"], LEARNERS["backprop"]]].rdiv(test[LEARNERS["rulenet"]], axis=0) - 1
-    )
-    low, high = gains.min().min(), gains.max().max()
+    low, high = _gains(test, "jacobs", "backprop")
+    least_left, most_left = _gains(test, "jacobs+decay", "backprop+decay")
     sizes = runs.groupby("dataset")[["train_size", "test_size"]].mean()
     listed = ", ".join(f"{trained:.0f}/{tested:.0f}" for trained, tested in sizes.to_numpy())
     shares = sizes["train_size"] / sizes.sum(axis=1)
@@ -90,14 +90,21 @@ def _claims(runs: pd.DataFrame, every: pd.DataFrame) -> list[Claim]:
         Claim(
             "§5",
             "RuleNet generalises 300% to 2000% better than the others",
-            f"{low:.0f}% to {high:.0f}% better",
+            f"{low:.0f}% to {high:.0f}% better; "
+            f"if they have weight decay, {least_left:.0f}% to {most_left:.0f}%",
             verdict(low >= 300, low >= 100),
         ),
     ]
 
 
+def _gains(test: pd.DataFrame, *models: str) -> tuple[float, float]:
+    """The least and the most by which RuleNet's test accuracy exceeds these models', in percent of theirs."""
+    ratios = test[[LEARNERS[model] for model in models]].rdiv(test[SEARCH], axis=0).to_numpy()
+    return 100 * (ratios.min() - 1), 100 * (ratios.max() - 1)
+
+
 def _bars(every: pd.DataFrame) -> Figure:
-    figure, [axes] = new_figure(size=(8, 3.4))
+    figure, [axes] = new_figure(size=(9, 3.4))
     width = 0.85 / len(LEARNERS)
     for index, (model, learner) in enumerate(LEARNERS.items()):
         rows = every[every["learner"] == learner]

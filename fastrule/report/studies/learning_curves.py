@@ -18,7 +18,7 @@ percents, with 95% intervals.
 def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
     runs = with_learners(runs)
     table = percent_table(runs, ["learner", "train_size"], ACCURACIES)
-    figure, [axes] = new_figure(size=(6.6, 3.4))
+    figure, [axes] = new_figure(size=(7, 3.6))
     needs = []
     for learner, rows in runs.groupby("learner", sort=False):
         draw_curves(axes, rows, "train_size", "test_accuracy", color=COLOUR_OF[learner], label=learner)

@@ -30,8 +30,7 @@ _TEXT = """
 Figure 2's five rules, as far as they can be read, and 200 of their examples. The table gives percents with
 95% intervals; `exact` is the share of runs that end with the original rules under other category names.
 The listings and pictures follow the first seed of each procedure, whatever its outcome. Coverage is the
-share of the training set that the rules get right. The weights are those of the last projection that added
-a rule.
+share of the training set that the rules get right. The weights are those of the middle projection.
 """
 
 
@@ -86,7 +85,10 @@ def _claims(runs: pd.DataFrame, history: Sequence[Stage]) -> list[Claim]:
             f"Paper's method, first seed: at epoch {stage.epoch:,}, {len(stage.rules)} rules over "
             f"{len(stage.rules.categories)} categories cover {stage.coverage:.1%}"
         )
-        close = len(stage.rules) == rules and abs(100 * stage.coverage - coverage) <= 10
+        close = (
+            len(stage.rules) == len(stage.rules.categories) == rules
+            and abs(100 * stage.coverage - coverage) <= 10
+        )
         claims.append(Claim("Figure 2", paper, ours, verdict(close, 0 < stage.coverage < 1)))
     for paper, column in [
         ("By epoch 20,000 the rules cover the 200 training examples", "converged"),
@@ -99,7 +101,7 @@ def _claims(runs: pd.DataFrame, history: Sequence[Stage]) -> list[Claim]:
 
 
 def _evolution(histories: dict[str, Sequence[Stage]]) -> Figure:
-    figure, panels = new_figure(len(histories), _STAGES_DRAWN + 1, size=(1.9, 2.7))
+    figure, panels = new_figure(len(histories), _STAGES_DRAWN + 1, size=(1.8, 2.4))
     for axes in panels:
         axes.set(xticks=[], yticks=[], xlim=(0, 1), ylim=(0, 1))
         axes.spines[:].set_visible(False)
@@ -117,7 +119,7 @@ def _evolution(histories: dict[str, Sequence[Stage]]) -> Figure:
 
 
 def _weights(learner: str, history: Sequence[Stage]) -> Figure:
-    stage = max(history, key=lambda stage: len(stage.rules))
+    stage = history[(len(history) - 1) // 2]
     figure, panels = new_figure(2, 3, size=(3.9, 3.1), width_ratios=[2, 4, 3])
     figure.suptitle(f"{learner}, epoch {stage.epoch:,}")
     for row, (when, weights) in enumerate({"before": stage.before, "after": stage.after}.items()):
@@ -133,9 +135,8 @@ def _weights(learner: str, history: Sequence[Stage]) -> Figure:
         }
         for axes, (title, matrix) in zip((categories, conditions, actions), matrices.items(), strict=True):
             limit = max(np.abs(matrix).max(), 1)
-            figure.colorbar(
-                axes.imshow(matrix, cmap="RdBu", vmin=-limit, vmax=limit, aspect="auto"), aspect=30
-            )
+            cmap, low = ("Blues", 0) if axes is categories else ("RdBu", -limit)
+            figure.colorbar(axes.imshow(matrix, cmap=cmap, vmin=low, vmax=limit, aspect="auto"), aspect=30)
             axes.set_title(f"{title}, {when}")
             axes.spines[:].set_visible(True)
         categories.set_xticks(range(len(symbols)), symbols)
@@ -151,5 +152,5 @@ def _weights(learner: str, history: Sequence[Stage]) -> Figure:
             np.arange(1, rules) * outputs - 0.5, -0.5, slots + len(symbols) - 0.5, color="0.6", lw=0.6
         )
         conditions.set_xlabel("the category units of each slot")
-        actions.set_xlabel("slot copied or symbol written; a row an output slot")
+        actions.set_xlabel("slot copied, or symbol written")
     return figure
