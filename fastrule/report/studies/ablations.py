@@ -14,6 +14,8 @@ since with Figure 2's 40 nearly every variant is perfect. Unchanged, it has the 
 normalised logistic gate. Without projection, training goes on from the unprojected weights, and rules are
 only read off them to be scored. The default procedure moves between projected rule sets, so it has no such
 variant. Figures are percents, with 95% intervals.
+A claim counts as held if the paper's method is worse without that part by more than the intervals allow, and
+as partly held if it is worse by less.
 """
 
 
@@ -38,7 +40,6 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
         )
 
     def helps(source: str, paper: str, change: str) -> Claim:
-        """It held if the paper's method is worse without it by more than the intervals allow."""
         whole, without = results.loc[_WHOLE, PAPER], results.loc[change, PAPER]
         clear = any(without[f"{name}_high"] < whole[f"{name}_low"] for name in ("test_accuracy", "exact"))
         worse = without["test_accuracy"] < whole["test_accuracy"] or without["exact"] < whole["exact"]
