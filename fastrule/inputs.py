@@ -3,6 +3,12 @@
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Model = TypeVar("Model", bound="BaseModel")
 
 
 class InputError(ValueError):
@@ -28,3 +34,15 @@ class TextFile:
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {message}")
+
+
+def validated(model: type[Model], values: dict[str, Any]) -> Model:
+    """The model of these values, or an InputError that names the key at fault."""
+    from pydantic import ValidationError  # here, so that `fastrule --help` stays quick
+
+    try:
+        return model(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = f"{fault['loc'][0]} = {fault['input']!r}: " if fault["loc"] else ""
+        raise InputError(key + fault["msg"].removeprefix("Value error, ")) from None

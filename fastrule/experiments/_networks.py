@@ -1,14 +1,19 @@
 """What the experiments on recurrent networks share."""
 
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from fastrule.languages.choice import LanguageChoice
-from fastrule.simd import LANES
+from fastrule.languages.language import Language
+from fastrule.simd import LANES, stream_keys
+from fastrule.srn.measures import derived_measures
 from fastrule.srn.network import Shape, step_cycles
+from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import NetworkSettings
+from fastrule.srn.streams import CONTROL_STREAM
 from fastrule.sweeper.experiment import Column, Params
 
 FROZEN_MEASURES = {
@@ -18,6 +23,26 @@ FROZEN_MEASURES = {
     ),
     "reach": Column("int", "Counting languages: the largest N with every n up to N right, or 0."),
 }
+DERIVED_MEASURES = {
+    name + suffix: Column("float", description + remark)
+    for suffix, remark in [("", "."), ("_control", ", with the symbols shuffled.")]
+    for name, description in {
+        "expressiveness": "Share of the sampled strings that are distinct",
+        "compositionality": "Chance that three-symbol chunks of two different strings are the same",
+        "recursiveness": "Chance that two three-symbol chunks of one string are the same",
+        "grammaticality": "Share of the sampled strings that are in the language (0n1n for a speaker)",
+    }.items()
+}
+
+
+class Network(NamedTuple):
+    """What an experiment's `network(run)` gives, by running it again."""
+
+    language: Language
+    weights: np.ndarray
+    best_weights: np.ndarray | None = None
+    settings: Mapping[str, Any] = {}
+    """Settings of the network that are not among the run's parameters."""
 
 
 class OnLanguage(LanguageChoice, NetworkSettings, Params):
@@ -40,3 +65,23 @@ def training_seconds(shape: Shape, symbols: float) -> float:
 def diverged(*weights: np.ndarray) -> dict[int, str]:
     finite = np.logical_and.reduce([np.isfinite(each).all(axis=1) for each in weights])
     return dict.fromkeys(np.flatnonzero(~finite).tolist(), "diverged: the weights are no longer finite")
+
+
+def frozen_columns(runs: Sequence[OnLanguage], weights: np.ndarray) -> dict[str, Any]:
+    frozen = runs[0].chosen_language(), runs[0].network_shape, weights, np.array([run.forget for run in runs])
+    return {**errors(*frozen), "reach": reach(*frozen)}
+
+
+def derived_columns(
+    samples: list[list[str]], target: Language | None, seeds: Sequence[int]
+) -> dict[str, Any]:
+    keys = stream_keys(seeds, CONTROL_STREAM)
+    rows = [derived_measures(strings, target, key) for strings, key in zip(samples, keys, strict=True)]
+    return {name: [row[name] for row in rows] for name in DERIVED_MEASURES}
+
+
+def grid_curves(axis: str, points: np.ndarray, curves: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Curve columns from (run, point) arrays."""
+    runs = len(next(iter(curves.values())))
+    columns = {name: curve.ravel() for name, curve in curves.items()}
+    return {"run": np.repeat(np.arange(runs), len(points)), axis: np.tile(points, runs), **columns}

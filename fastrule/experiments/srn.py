@@ -1,19 +1,27 @@
 """Train an SRN on a language, with checkpoints and a learning curve."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from fastrule.experiments._networks import FROZEN_MEASURES, OnLanguage, diverged, training_seconds
+from fastrule.experiments._networks import (
+    FROZEN_MEASURES,
+    Network,
+    OnLanguage,
+    diverged,
+    frozen_columns,
+    training_seconds,
+)
 from fastrule.simd import LANES
 from fastrule.srn.curricula import curriculum_of
-from fastrule.srn.scoring import errors, reach
+from fastrule.srn.scoring import reach
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.training import train
 from fastrule.sweeper.experiment import Column, Experiment, Results, Run
 
 
-class SRNParams(OnLanguage, TrainingSettings):
+class SRNParams(TrainingSettings, OnLanguage):
     pass
 
 
@@ -25,8 +33,7 @@ def run(batch: Sequence[Run[SRNParams]]) -> Results:
     checkpoints, levels = trained.checkpoints, curriculum_of(language, None).levels[0]
     measures = {
         "symbols": trained.symbols,
-        **errors(language, shape, trained.weights, forget),
-        "reach": reach(language, shape, trained.weights, forget),
+        **frozen_columns(runs, trained.weights),
         "trivial_error": [levels.trivial] * len(runs),
         "least_error": [levels.best] * len(runs),
         "solved": checkpoints.solved_count > 0,
@@ -37,6 +44,12 @@ def run(batch: Sequence[Run[SRNParams]]) -> Results:
         "best_reach": reach(language, shape, checkpoints.weights, forget),
     }
     return Results(measures, trained.curves.columns(), diverged(trained.weights))
+
+
+def network(one: Run[Any]) -> Network:
+    language = one.params.chosen_language()
+    trained = train(language, [one.params], [one.seed])
+    return Network(language, trained.weights[0], trained.checkpoints.weights[0])
 
 
 def _seconds(params: SRNParams) -> float:

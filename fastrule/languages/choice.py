@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from fastrule.inputs import TextFile
+from fastrule.inputs import InputError, TextFile, validated
 from fastrule.languages.corpus import corpus_of, parse_corpus
 from fastrule.languages.counting import Counting
 from fastrule.languages.grammar_file import DEFAULT_MAX_LENGTH, parse_grammar
@@ -88,3 +88,13 @@ def _build(
     if grammar is not None:
         return parse_grammar(grammar, max_length)
     return Counting(_COUNTING[name or "0n1n"], shortest, longest)
+
+
+def load_language(language: str | None = None, **choice: Any) -> Language:
+    """A built-in language by name, or `grammar=PATH` or `corpus=PATH`; see `LanguageChoice`."""
+    if unknown := set(choice) - set(LanguageChoice.model_fields):
+        raise InputError(f"unknown parameter {unknown.pop()}")
+    files: dict[str, Any] = {
+        name: TextFile.read(choice[name]) for name in ("grammar", "corpus") if name in choice
+    }
+    return validated(LanguageChoice, {"language": language, **choice, **files}).chosen_language()

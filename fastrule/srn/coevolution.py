@@ -1,8 +1,8 @@
 """Speaker–hearer coevolution (§3.4), in rounds. The hearer always learns to predict the speaker.
 
-The paper does not say how a speaker is trained. Here it takes the same step as any network, towards the symbol
-that the hearer expected least (`avoid`) or most (`seek`). In `alternate` and `iterate` it does not learn while
-it speaks: after each round the two swap roles, or the hearer speaks to a fresh network.
+The paper does not say how a speaker is trained. Here it takes the same step as any network, towards the
+symbol that the hearer expected least (`avoid`) or most (`seek`). In `alternate` and `iterate` it does not
+learn while it speaks: after each round the two swap roles, or the hearer speaks to a fresh network.
 """
 
 from collections.abc import Sequence
@@ -12,12 +12,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from fastrule.simd import LANES, random_bits, stream_keys
+from fastrule.simd import LANES, stream_keys
 from fastrule.srn.measures import diversity
-from fastrule.srn.network import NOISE_STREAM, SAMPLE_STREAM, Layout, packs, random_weights
+from fastrule.srn.network import Layout, packs
 from fastrule.srn.settings import LearningSettings
 from fastrule.srn.speaking import Rates, converse, sample, voice_of
-from fastrule.srn.text import forget_flags
+from fastrule.srn.streams import NOISE_STREAM, SAMPLE_STREAM, random_weights, substreams
 from fastrule.srn.training import WORK_PER_CALL
 
 CURVES = ("hearer_error", "length", "entropy", "distinct")
@@ -30,7 +30,7 @@ class CoevolutionSettings(LearningSettings):
     reset_context: bool = Field(True, description="Clear both contexts before each string.")
     alphabet: int = Field(2, ge=1, le=1000, description="Symbols besides the boundary.")
     rounds: int = Field(40, ge=1, le=100_000, description="Rounds.")
-    round_symbols: int = Field(20_000, ge=2, multiple_of=2, description="Symbols spoken in a round; even.")
+    round_symbols: int = Field(20_000, ge=1, description="Symbols spoken in a round.")
     max_length: int = Field(26, ge=1, le=10_000, description="A string is cut off at this length.")
     samples: int = Field(100, ge=10, le=100_000, description="Strings drawn after each round to measure.")
 
@@ -62,9 +62,9 @@ def _coevolve_pack(layout: Layout, runs: Sequence[CoevolutionSettings], seeds: S
     speaker_rate = np.where(np.isin(settings, ["avoid", "seek"]), rate, 0)
     avoids = layout.per_lane(settings == "avoid", np.int32)
     rates = Rates(layout.per_lane(speaker_rate), layout.per_lane(rate), avoids, talk.loss_number)
-    forget, afresh = [run.forget for run in runs], [forget_flags(run.recurrent, True) for run in runs]
+    forget = [run.forget for run in runs]
     noise_keys, sample_keys = stream_keys(seeds, NOISE_STREAM), stream_keys(seeds, SAMPLE_STREAM)
-    steps_per_call = 2 * max(1, int(WORK_PER_CALL / shape.work / 4))
+    steps_per_call = max(1, int(WORK_PER_CALL / shape.work / 2))
 
     speakers, hearers = (random_weights(shape, seeds, ranges, number) for number in (0, 1))
     curves = np.zeros((len(runs), talk.rounds, len(CURVES)))
@@ -76,18 +76,14 @@ def _coevolve_pack(layout: Layout, runs: Sequence[CoevolutionSettings], seeds: S
                 np.where(alternates, speakers, np.where(iterates, fresh, hearers)),
             )
         speaker, hearer = layout.net(speakers), layout.net(hearers)
-        voice = voice_of(layout, _of_round(noise_keys, number), forget, talk.max_length)
+        voice = voice_of(layout, substreams(noise_keys, number), forget, talk.max_length)
         for done in range(0, talk.round_symbols, steps_per_call):
             mistakes = np.zeros((1, LANES), np.int32)
             converse(speaker, hearer, voice, rates, min(steps_per_call, talk.round_symbols - done), mistakes)
             curves[:, number, 0] += mistakes[0, : len(runs)]
         speakers, hearers = (layout.unpack(net.weights, len(runs)) for net in (speaker, hearer))
-        voice = voice_of(layout, _of_round(sample_keys, number), afresh, talk.max_length)
+        voice = voice_of(layout, substreams(sample_keys, number), forget, talk.max_length)
         strings = sample(layout, speaker.weights, voice, len(runs), talk.samples)
         curves[:, number, 1:] = [diversity(language) for language in strings]
     curves[:, :, 0] /= talk.round_symbols
     return Coevolved(speakers, hearers, curves, strings)
-
-
-def _of_round(keys: np.ndarray, number: int) -> np.ndarray:
-    return random_bits(keys, np.full_like(keys, number))

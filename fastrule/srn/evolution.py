@@ -1,7 +1,7 @@
 """Evolving the weights themselves, by differential evolution, with one population in each lane.
 
-Each generation every member meets a challenger: itself, moved towards a fit member and along the difference of
-two others. Such steps shrink and turn with the population, which suits the long narrow valley in which a
+Each generation every member meets a challenger: itself, moved towards a fit member and along the difference
+of two others. Such steps shrink and turn with the population, which suits the long narrow valley in which a
 counter's up and down steps cancel. The one with the lower cost stays.
 
     cost = Σ squared error where one prediction is forced + drift_penalty · √(Σ drift)
@@ -18,11 +18,30 @@ import numpy as np
 from pydantic import Field
 
 from fastrule.languages.language import Language
-from fastrule.simd import LANES, Lanes, fma, gather, inlined, kernel, lane_numbers, lane_uniform, load, maximum, minimum, select, splat, sqrt, store, stream_keys, to_int
-from fastrule.srn.network import MUTATION_STREAM, Layout, layout_of, random_weights
+from fastrule.simd import (
+    LANES,
+    Lanes,
+    fma,
+    gather,
+    inlined,
+    kernel,
+    lane_numbers,
+    lane_uniform,
+    load,
+    maximum,
+    minimum,
+    select,
+    splat,
+    sqrt,
+    store,
+    stream_keys,
+    to_int,
+)
+from fastrule.srn.network import Layout, layout_of
 from fastrule.srn.reading import DRIFT, FAULTS, FORCED_SQUARED, MARKS, examine
-from fastrule.srn.scoring import NO_RECORD, checkpoint_exam, exam_of
+from fastrule.srn.scoring import NO_RECORD, checkpoint_exam, judged_exam
 from fastrule.srn.settings import NetworkSettings
+from fastrule.srn.streams import MUTATION_STREAM, random_weights
 from fastrule.srn.training import WORK_PER_CALL
 
 FIRST_STRINGS, TOURNAMENT, CROSSOVER = 3, 8, 0.9
@@ -33,10 +52,19 @@ class EvolutionSettings(NetworkSettings):
     reset_context: bool = Field(True, description="Clear the context before each string.")
     population: int = Field(48, ge=4, le=10_000, description="Networks in the population.")
     generations: int = Field(2000, ge=1, description="Generations.")
-    step: float = Field(0.6, gt=0, le=2, description="The mean share of a difference that a challenger moves.")
+    step: float = Field(
+        0.6, gt=0, le=2, description="The mean share of a difference that a challenger moves."
+    )
     weight_limit: float = Field(30.0, gt=0, le=1e9, description="Weights stay within ± this.")
-    drift_penalty: float = Field(0.0, ge=0, description="The cost of strings that end in unlike hidden states.")
+    drift_penalty: float = Field(
+        0.0, ge=0, description="The cost of strings that end in unlike hidden states."
+    )
     curve_points: int = Field(50, ge=0, le=100_000, description="The most points in a learning curve.")
+
+    @property
+    def curve_generations(self) -> np.ndarray:
+        points = min(self.curve_points, self.generations)
+        return self.generations * np.arange(1, points + 1) // max(1, points)
 
     def lane_key(self) -> tuple[object, ...]:
         return self.hidden, self.layers, self.population, self.generations, self.curve_points
@@ -62,18 +90,23 @@ class Evolved(NamedTuple):
     weights: np.ndarray  # (run, size): the member with the least cost over all the strings
     cost: np.ndarray
     solved: np.ndarray
-    generations: np.ndarray  # (point,)
     in_play: np.ndarray  # (run, point)
 
 
 def evolve(language: Language, runs: Sequence[EvolutionSettings], seeds: Sequence[int]) -> Evolved:
-    """Up to LANES runs of one `lane_key`."""
+    """Runs of one `lane_key`."""
+    parts = [slice(start, start + LANES) for start in range(0, len(runs), LANES)]
+    evolved = [_evolve_pack(language, runs[part], seeds[part]) for part in parts]
+    return Evolved(*map(np.concatenate, zip(*evolved, strict=True)))
+
+
+def _evolve_pack(language: Language, runs: Sequence[EvolutionSettings], seeds: Sequence[int]) -> Evolved:
     first, count = runs[0], len(runs)
     layout = layout_of(first.shape(len(language.alphabet)), False)
     strings = sorted(checkpoint_exam(language)[1], key=len)
-    exam = exam_of(strings, len(language.alphabet), language.accepted_predictions)
+    exam = judged_exam(language, strings)
     net, forget = layout.net(), layout.per_lane([run.forget for run in runs], np.int32)
-    per_call = max(1, int(WORK_PER_CALL / layout.shape.work / len(exam.text)))
+    per_call = max(1, int(WORK_PER_CALL / layout.shape.work / len(exam.codes)))
 
     def assess(group: Population) -> None:
         for start in range(0, first.population, per_call):
@@ -86,8 +119,7 @@ def evolve(language: Language, runs: Sequence[EvolutionSettings], seeds: Sequenc
     members, challengers = (Population(layout.pack(initial), np.zeros(size, np.float32)) for _ in range(2))
     breeding = _breeding_of(layout, runs, seeds, len(strings))
     start, end = layout.per_lane(ranges), layout.per_lane([run.weight_limit for run in runs])
-    points = min(first.curve_points, first.generations)
-    in_play = {first.generations * (point + 1) // points: breeding.in_play[0] for point in range(points)}
+    in_play = dict.fromkeys(first.curve_generations.tolist(), breeding.in_play[0])
 
     assess(members)
     for generation in range(1, first.generations + 1):
@@ -102,10 +134,10 @@ def evolve(language: Language, runs: Sequence[EvolutionSettings], seeds: Sequenc
     breeding.in_play[:] = len(strings)
     weigh(members, breeding)
     best, lanes = breeding.costs.argmin(axis=0)[:count], np.arange(count)
-    solved = ~members.marks[best, 1:, FAULTS, lanes].any(axis=1)
+    solved = members.marks[best, 1:, FAULTS, lanes].sum(axis=1) == 0
     history = np.array(list(in_play.values())).reshape(-1, LANES).T[:count]
     weights = layout.pick(members.weights, best, lanes)
-    return Evolved(weights, breeding.costs[best, lanes], solved, np.array(list(in_play)), history)
+    return Evolved(weights, breeding.costs[best, lanes], solved, history)
 
 
 def _limit(start: np.ndarray, end: np.ndarray, progress: np.float32) -> np.ndarray:
@@ -113,7 +145,9 @@ def _limit(start: np.ndarray, end: np.ndarray, progress: np.float32) -> np.ndarr
     return np.minimum(end, start + end * (square * square))
 
 
-def _breeding_of(layout: Layout, runs: Sequence[EvolutionSettings], seeds: Sequence[int], strings: int) -> Breeding:
+def _breeding_of(
+    layout: Layout, runs: Sequence[EvolutionSettings], seeds: Sequence[int], strings: int
+) -> Breeding:
     return Breeding(
         step=layout.per_lane([run.step for run in runs]),
         drift_penalty=layout.per_lane([run.drift_penalty for run in runs]),
@@ -169,7 +203,9 @@ def breed(members: Population, challengers: Population, breeding: Breeding, limi
         step = load(breeding.step, 0) * (_draw(breeding) + 0.5)
         for tile in breeding.tiles:
             w, place = load(weights, (member, tile)), lanes + tile * LANES
-            difference = gather(weights, plus * member_size + place) - gather(weights, minus * member_size + place)
+            difference = gather(weights, plus * member_size + place) - gather(
+                weights, minus * member_size + place
+            )
             moved = fma(step, fma(gather(weights, fit * member_size + place) - w, 0.5, difference), w)
             moved = minimum(load(limit, 0), maximum(-load(limit, 0), moved))
             store(challengers.weights, (member, tile), select(_draw(breeding) < CROSSOVER, moved, w))
@@ -177,14 +213,16 @@ def breed(members: Population, challengers: Population, breeding: Breeding, limi
 
 @kernel
 def compete(members: Population, challengers: Population, breeding: Breeding) -> None:
-    """Keep each challenger that costs no more, then put another string in play where the best has no fault."""
+    """Keep each challenger that costs no more; add a string where the best member has no fault."""
     least, faults = splat(np.inf), splat(0.0)
     for member in range(len(breeding.costs)):
         cost = _cost(challengers, member, breeding)
         wins = cost <= load(breeding.costs, member)
         for tile in breeding.tiles:
             row = member, tile
-            store(members.weights, row, select(wins, load(challengers.weights, row), load(members.weights, row)))
+            store(
+                members.weights, row, select(wins, load(challengers.weights, row), load(members.weights, row))
+            )
         for string in range(members.marks.shape[1]):
             for mark in range(members.marks.shape[2]):
                 at = member, string, mark

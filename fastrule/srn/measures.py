@@ -33,7 +33,7 @@ def diversity(strings: Sequence[str]) -> tuple[float, float, int]:
 
 
 def derived_measures(strings: Sequence[str], target: Language | None, key: np.uint64) -> dict[str, float]:
-    """Each of MEASURES, and the same for the control as `NAME_control`; NaN where there is nothing to count."""
+    """Each of MEASURES, and the same for the control as `NAME_control`; NaN with nothing to count."""
     symbols = codes_of("".join(strings))
     order = np.argsort(random_bits(key, np.arange(len(symbols), dtype=np.uint64)))
     dealt = coded_from(symbols[order])
@@ -53,7 +53,7 @@ def _measure(strings: Sequence[str], target: Language | None) -> list[float]:
     owner = np.repeat(np.arange(len(counts)), lengths)
     starts = np.flatnonzero(np.arange(len(owner)) + CHUNK <= np.cumsum(lengths)[owner])
     owner = owner[starts]
-    chunks = sum(codes[starts + i] << 14 * i for i in range(CHUNK))
+    chunks = np.sum([codes[starts + i] << 14 * i for i in range(CHUNK)], axis=0)
     owned = owner << 14 * CHUNK | chunks
     between = _ratio(_pairs(chunks) - _pairs(owned), len(starts) * (len(starts) - 1) // 2 - _pairs(owner))
     within = _ratio(_pairs(owned) - _overlapping(owned), _pairs(owner) - _overlapping(owner))
@@ -67,7 +67,7 @@ def _pairs(values: np.ndarray) -> int:
 
 
 def _overlapping(values: np.ndarray) -> int:
-    return sum(np.count_nonzero(values[gap:] == values[:-gap]) for gap in range(1, CHUNK))
+    return sum(int((values[gap:] == values[:-gap]).sum()) for gap in range(1, CHUNK))
 
 
 def _ratio(count: int, total: int) -> float:

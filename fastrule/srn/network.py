@@ -16,9 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrule.simd import LANES, Fixed, aligned_zeros, stream_keys, uniforms
-
-WEIGHTS_STREAM, STRINGS_STREAM, NOISE_STREAM, MUTATION_STREAM, SAMPLE_STREAM, CONTROL_STREAM = range(6)
+from fastrule.simd import LANES, Fixed, aligned_zeros
 
 
 class Shape(NamedTuple):
@@ -40,6 +38,11 @@ class Shape(NamedTuple):
         return sum(rows * units for rows, units in self.matrices.values())
 
     @property
+    def frames(self) -> int:
+        """The ring's length. A kernel call that is to be continued takes a multiple of this many steps."""
+        return self.depth + 2
+
+    @property
     def work(self) -> int:
         """Roughly the multiply-adds of training on one symbol."""
         recurrent = self.hidden * (self.hidden + self.symbols)
@@ -57,22 +60,23 @@ class Shape(NamedTuple):
 class Layer(NamedTuple):
     weights: int  # its first tile in Net.weights
     rows: int  # rows in one block of its weights
+    first_hidden_row: int  # the rows before it are for the bias and any inputs
     blocks: int
     units: int
     at: int  # its first tile in a frame
 
 
 class Net(NamedTuple):
-    """What the step works on. A *frame* holds one time step's input, context and layers."""
+    """What the step works on. A *frame* holds one time step's input, keep and layers."""
 
     weights: np.ndarray
-    frames: np.ndarray  # two frames that take turns being the present one, then depth - 1 older ones
+    frames: np.ndarray  # a ring of Shape.frames frames
     deltas: np.ndarray  # depth frames of rate·δ
     unit_numbers: np.ndarray  # which unit of a layer each lane of each tile holds
     hidden: Layer
     second: Layer  # no blocks if there is one hidden layer
     output: Layer
-    context_at: int
+    keep_at: int
     top_at: int  # the hidden layer that feeds the output
     frame: int
     depth: int
@@ -91,13 +95,11 @@ class Layout:
         hidden_block, hidden_blocks = _blocking(math.ceil(shape.hidden / per_tile), across_units)
         output_block, output_blocks = _blocking(math.ceil(shape.symbols / per_tile), across_units)
         h, a = hidden_block * hidden_blocks, output_block * output_blocks  # in tiles, padding included
-        rows = 1 + h * per_tile
-        hidden = Layer(0, rows + shape.symbols, hidden_blocks, shape.hidden, a + h)
-        second = Layer(hidden.rows * h, rows, hidden_blocks * (shape.layers - 1), shape.hidden, a + 2 * h)
-        top_at = a + shape.layers * h
-        output = Layer(
-            second.weights + rows * h * (shape.layers - 1), rows, output_blocks, shape.symbols, top_at + h
-        )
+        rows, extra = 1 + h * per_tile, shape.layers - 1
+        hidden = Layer(0, rows + shape.symbols, 1 + shape.symbols, hidden_blocks, shape.hidden, a + 1)
+        second = Layer(hidden.rows * h, rows, 1, hidden_blocks * extra, shape.hidden, hidden.at + h)
+        top_at = hidden.at + extra * h
+        output = Layer(second.weights + rows * h * extra, rows, 1, output_blocks, shape.symbols, top_at + h)
         self.tiles = output.weights + rows * a
         self._frame = output.at + a
         self._unit_numbers = aligned_zeros((max(h, a), LANES), np.int32)
@@ -116,7 +118,7 @@ class Layout:
     def net(self, weights: np.ndarray | None = None) -> Net:
         """A net at rest, holding up to `runs` networks' flat weights."""
         tiles = aligned_zeros((self.tiles, LANES)) if weights is None else self.pack(weights)
-        frames = aligned_zeros(((self.shape.depth + 1) * self._frame, LANES))
+        frames = aligned_zeros((self.shape.frames * self._frame, LANES))
         deltas = aligned_zeros((self.shape.depth * self._frame, LANES))
         return Net(tiles, frames, deltas, self._unit_numbers, *self._geometry)
 
@@ -136,7 +138,7 @@ class Layout:
 
     def per_lane(self, values: object, dtype: type = np.float32) -> np.ndarray:
         """One value a run as a (1, LANES) tile; zero in lanes without a run."""
-        tile = np.zeros((1, LANES), dtype)
+        tile: np.ndarray = np.zeros((1, LANES), dtype)
         values = np.asarray(values)
         tile[0, : len(values) * LANES // self.runs] = values
         return tile
@@ -166,15 +168,9 @@ def step_cycles(shape: Shape, across_units: bool) -> float:
     return 250 + 8 * shape.hidden * shape.layers + 6 * shape.symbols + 12 * gathered + shape.work / LANES
 
 
-def random_weights(shape: Shape, seeds: object, init_range: object, number: int = 0) -> np.ndarray:
-    """Each seed's `number`th network, as (runs, size): weights and thresholds uniform in ±init_range."""
-    draws = uniforms(stream_keys(seeds, WEIGHTS_STREAM), shape.size, number * shape.size)
-    return (2 * draws - 1) * np.asarray(init_range, np.float32).reshape(-1, 1)
-
-
 def _blocking(tiles: int, across_units: bool) -> tuple[int, int]:
     """Tiles in a block, and blocks. Few widths are offered, since each is compiled separately."""
-    widths = (7, 4, 2, 1) if across_units else (5, 4, 3)
+    widths = (7, 4, 2, 1) if across_units else (10, 5, 4, 3)
     width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + 1))
     return width, math.ceil(tiles / width)
 

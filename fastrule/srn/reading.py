@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrule.simd import (
-    LANES,
     Lanes,
     flush_subnormals,
     fma,
@@ -13,7 +12,6 @@ from fastrule.simd import (
     inlined,
     kernel,
     lane,
-    lane_numbers,
     lane_uniform,
     load,
     restore_subnormals,
@@ -23,8 +21,7 @@ from fastrule.simd import (
     to_float,
 )
 from fastrule.srn.network import Net
-from fastrule.srn.step import backward, forward, judge, present, unit
-from fastrule.srn.text import LAST, LIVE, SYMBOL, TARGET_SHIFT
+from fastrule.srn.step import backward, earlier, forward, hold, judge, later, present, unit
 
 # What is summed over a string: wrong predictions, squared error, unacceptable predictions, and squared error
 # where only one prediction is acceptable. For DRIFT, see `_drift`.
@@ -35,8 +32,8 @@ class Learners(NamedTuple):
     """Each lane's settings, as (1, LANES) tiles."""
 
     rate: np.ndarray
-    forget: np.ndarray  # the flags of the steps at which the context is cleared
-    disturbance: np.ndarray  # the chance of clearing it at any other step, at the first string
+    forget: np.ndarray  # the context is cleared before any symbol with a code below this
+    disturbance: np.ndarray  # the chance of clearing it before any other, at the first string
     fade: np.ndarray  # the change in that chance with each string
     noise: np.ndarray  # the counter of the lane's random draws
     loss: int
@@ -44,10 +41,13 @@ class Learners(NamedTuple):
 
 
 class Lessons(NamedTuple):
-    """Stretches of training. Lanes wait for each other at the end of each."""
+    """Stretches of training, each of whole strings. Lanes wait for each other at the end of a stretch."""
 
-    queue: np.ndarray  # (stretch, string, lane): where in the text each string starts, then a 0
-    steps: np.ndarray  # (stretch,): enough for the longest lane, and for the last update to land
+    tape: np.ndarray  # (stretch, word, run): the symbols to predict, `bits` each, lowest bits first
+    bits: int
+    symbols: np.ndarray  # (stretch, run)
+    fewest: np.ndarray  # (stretch,): the symbols of the shortest run that has any
+    steps: np.ndarray  # (stretch,): enough for the longest run, and for its last update to land
     strings_before: np.ndarray  # (stretch,)
 
 
@@ -57,54 +57,56 @@ def copy_tiles(source: np.ndarray, target: np.ndarray) -> None:
         store(target, tile, load(source, tile))
 
 
+@inlined
+def _undisturbed(learners: Learners, strings: Lanes, live: Lanes) -> Lanes:
+    noise = load(learners.noise, 0)
+    store(learners.noise, 0, select(live, noise + 1, noise))
+    return lane_uniform(noise) >= fma(
+        to_float(strings), load(learners.fade, 0), load(learners.disturbance, 0)
+    )
+
+
 @kernel
-def learn(
-    net: Net,
-    text: np.ndarray,
-    lessons: Lessons,
-    learners: Learners,
-    totals: np.ndarray,
-    snapshots: np.ndarray,
-) -> None:
+def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, snapshots: np.ndarray) -> None:
     """Train on each stretch; leave its MISTAKES and SQUARED in `totals`, and its weights in `snapshots`."""
     mode = flush_subnormals()
-    forget, noise = load(learners.forget, 0), load(learners.noise, 0)
+    per_word, zero = 32 // lessons.bits, splat(0)
     for stretch in range(len(lessons.steps)):
-        queue = lessons.queue[stretch]
-        position, strings = load(queue, 0), splat(0)
-        word, symbol, mistakes, squared, now = gather(text, position), splat(0), splat(0.0), splat(0.0), 0
-        for _ in range(lessons.steps[stretch]):
-            live, remember = word >= LIVE, (word & forget) == 0
+        tape, symbols = lessons.tape[stretch], unit(lessons.symbols, net.units_per_tile, stretch, 0)
+        fewest, strings = lessons.fewest[stretch], splat(lessons.strings_before[stretch])
+        previous, symbol, word, words_read, left, now = zero, zero, zero, 0, 0, 0
+        mistakes, squared = splat(0.0), splat(0.0)
+        for step in range(lessons.steps[stretch]):
+            if not left:
+                word, words_read, left = (
+                    unit(tape, net.units_per_tile, words_read, 0),
+                    words_read + 1,
+                    per_word,
+                )
+            target, word, left = word & ((1 << lessons.bits) - 1), word >> lessons.bits, left - 1
+            live, remember = symbols > step, symbol >= load(learners.forget, 0)
             if learners.disturbed:
-                seen = to_float(strings + lessons.strings_before[stretch])
-                chance = fma(seen, load(learners.fade, 0), load(learners.disturbance, 0))
-                noise = select(live, noise + 1, noise)
-                remember &= lane_uniform(noise) >= chance
-            previous, symbol, target = symbol, word & SYMBOL, (word >> TARGET_SHIFT) & SYMBOL
+                remember &= _undisturbed(learners, strings, live)
+                strings = select(target == 0, strings + 1, strings)
 
-            ended = (word & LAST) != 0
-            strings = select(ended, strings + 1, strings)
-            next_string = gather(queue, strings * LANES + lane_numbers())
-            position = select(ended, next_string, select(live, position + 1, 0))
-            word = gather(text, position)
-
-            forward(net, now, present(net, now, symbol, previous), remember, live, True)
-            backward(net, now, target, splat(1.0), load(learners.rate, 0), live, learners.loss)
+            forward(net, now, present(net, now, symbol, previous), remember, True)
+            backward(net, now, target, splat(1.0), select(live, load(learners.rate, 0), 0.0), learners.loss)
             predicted, error = judge(net, now, target)
             mistakes = select(live & (predicted != target), mistakes + 1.0, mistakes)
             squared = select(live, squared + error, squared)
-            now = net.frame - now
+            if step >= fewest:
+                hold(net, now, live)
+            previous, symbol, now = symbol, target, later(net, now)
         store(totals, (stretch, MISTAKES), mistakes)
         store(totals, (stretch, SQUARED), squared)
         copy_tiles(net.weights, snapshots[stretch])
-    store(learners.noise, 0, noise)
     restore_subnormals(mode)
 
 
 class Exam(NamedTuple):
     """Strings that every lane reads in turn. The first is a warm-up for a context that is carried over."""
 
-    text: np.ndarray
+    codes: np.ndarray  # (1 + step,): the strings, with a boundary before and after each
     rules: np.ndarray  # (step,): the row of `accepted` that applies
     accepted: np.ndarray  # (rule, symbol): 1 for an acceptable prediction, 2 for the only acceptable one
 
@@ -113,12 +115,16 @@ class Exam(NamedTuple):
 def _drift(net: Net, now: int) -> Lanes:
     """How far this string's last hidden state is from the previous string's, from 0 to 1.
 
-    The yardstick is the state's last step. A frozen net has no use for its deltas, so they keep the old state.
+    The yardstick is the state's last step. A frozen net has no use for its deltas, so they keep the old
+    state.
     """
     drift, stride, at, per_tile = splat(0.0), splat(0.0), net.hidden.at, net.units_per_tile
     for i in range(net.hidden.units):
         h = unit(net.frames, per_tile, now + at, i)
-        gap, step = h - unit(net.deltas, per_tile, at, i), h - unit(net.frames, per_tile, net.frame - now + at, i)
+        gap, step = (
+            h - unit(net.deltas, per_tile, at, i),
+            h - unit(net.frames, per_tile, earlier(net, now) + at, i),
+        )
         drift, stride = fma(gap, gap, drift), fma(step, step, stride)
     for tile in range(at, net.second.at):
         store(net.deltas, tile, load(net.frames, now + tile))
@@ -140,14 +146,11 @@ def examine(
     zero = splat(0.0)
     for snapshot in range(len(snapshots)):
         copy_tiles(snapshots[snapshot], net.weights)
-        for tile in range(2 * net.frame):
-            store(net.frames, tile, zero)
         mistakes, squared, faults, forced_squared, string, now = zero, zero, zero, zero, 0, 0
-        for step in range(len(exam.text)):
-            word = exam.text[step]
-            symbol, target = splat(word & SYMBOL), (word >> TARGET_SHIFT) & SYMBOL
-            remember = (load(forget, 0) & word) == 0
-            forward(net, now, present(net, now, symbol, symbol), remember, zero == zero, False)
+        for step in range(len(exam.codes) - 1):
+            symbol, target = splat(exam.codes[step]), exam.codes[step + 1]
+            remember = (symbol >= load(forget, 0)) & (splat(step) > 0)
+            forward(net, now, present(net, now, symbol, symbol), remember, False)
             predicted, error = judge(net, now, splat(target))
             rule = exam.rules[step]
             mistakes += select(predicted != target, zero + 1.0, zero)
@@ -157,12 +160,12 @@ def examine(
                 forced_squared += error
             for i in range(record.shape[1]):
                 record[step, i] = lane(unit(net.frames, net.units_per_tile, now + at, i), 0)
-            if word & LAST:
+            if target == 0 and string < marks.shape[1]:
                 store(marks, (snapshot, string, MISTAKES), mistakes)
                 store(marks, (snapshot, string, SQUARED), squared)
                 store(marks, (snapshot, string, FAULTS), faults)
                 store(marks, (snapshot, string, DRIFT), _drift(net, now))
                 store(marks, (snapshot, string, FORCED_SQUARED), forced_squared)
                 mistakes, squared, faults, forced_squared, string = zero, zero, zero, zero, string + 1
-            now = net.frame - now
+            now = later(net, now)
     restore_subnormals(mode)

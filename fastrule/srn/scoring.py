@@ -1,17 +1,16 @@
 """Scoring frozen networks: the paper's two errors (§2.3), and reach."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from fastrule.languages.counting import Counting
-from fastrule.languages.language import Language, codes_of
+from fastrule.languages.language import BOUNDARY, Language, codes_of
 from fastrule.simd import LANES
-from fastrule.srn.network import Layout, Shape, packs
+from fastrule.srn.network import Layout, Shape, layout_of, packs
 from fastrule.srn.reading import FAULTS, MARKS, MISTAKES, SQUARED, Exam, examine
-from fastrule.srn.text import steps_of
 
 CHECKED_STRINGS = 64
 MAX_REACH = 500
@@ -19,18 +18,20 @@ _SCORED_STRINGS = 2000
 NO_RECORD = np.zeros((0, 0), np.float32)
 
 
-def exam_of(strings: Sequence[str], symbols: int, accept: Callable[[str], list[str]] | None = None) -> Exam:
-    """`accept` lists the acceptable predictions along a string; without it, faults mean nothing."""
-    strings = [strings[0], *strings]
-    text = steps_of(strings)
-    if accept is None:
-        return Exam(text, np.zeros(len(text), np.int32), np.ones((1, symbols), np.int32))
+def plain_exam(strings: Sequence[str], symbols: int) -> Exam:
+    """An exam with no warm-up, in which no prediction is a fault."""
+    codes = codes_of(BOUNDARY + BOUNDARY.join(strings) + BOUNDARY).astype(np.int32)
+    return Exam(codes, np.zeros(len(codes), np.int32), np.ones((1, symbols), np.int32))
+
+
+def judged_exam(language: Language, strings: Sequence[str]) -> Exam:
+    strings, symbols, accept = [strings[0], *strings], len(language.alphabet), language.accepted_predictions
     numbers: dict[str, int] = {}
     rules = [numbers.setdefault(choices, len(numbers)) for string in strings for choices in accept(string)]
     accepted = np.zeros((len(numbers), symbols), np.int32)
     for choices, number in numbers.items():
         accepted[number, codes_of(choices)] = 2 if len(choices) == 1 else 1
-    return Exam(text, np.array(rules, np.int32), accepted)
+    return Exam(plain_exam(strings, symbols).codes, np.array(rules, np.int32), accepted)
 
 
 def mark(layout: Layout, snapshots: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
@@ -54,7 +55,20 @@ def checkpoint_exam(language: Language) -> tuple[Exam, list[str]]:
     """What a checkpoint must get right: every trained n, or another language's commonest strings."""
     limit = None if isinstance(language, Counting) else CHECKED_STRINGS
     strings = [string for string, _ in language.frequencies.most_common(limit)]
-    return exam_of(strings, len(language.alphabet), language.accepted_predictions), strings
+    return judged_exam(language, strings), strings
+
+
+def activations(
+    shape: Shape, weights: np.ndarray, forget: int, strings: Sequence[str], layer: str
+) -> np.ndarray:
+    """One network's "hidden" or "output" layer at each step of reading the strings in turn."""
+    layout, exam = layout_of(shape, True), plain_exam(strings, shape.symbols)
+    net, no_marks = layout.net(), np.zeros((1, 0, len(MARKS), LANES), np.float32)
+    recorded = getattr(net, layer)
+    record = np.empty((len(exam.codes) - 1, recorded.units), np.float32)
+    packed, flags = layout.pack(weights[None, None]), layout.per_lane([forget], np.int32)
+    examine(net, packed, exam, flags, no_marks, record, recorded.at)
+    return record
 
 
 def errors(
@@ -93,10 +107,14 @@ def _error_exam(language: Language) -> tuple[Exam, np.ndarray, int]:
         places = np.linspace(0, len(language.strings) - 1, _SCORED_STRINGS).astype(int)
         counts = Counter(language.strings[place] for place in places)
     symbols = sum((len(string) + 1) * count for string, count in counts.items())
-    return exam_of(list(counts), len(language.alphabet)), np.array(list(counts.values())), symbols
+    return (
+        plain_exam([next(iter(counts)), *counts], len(language.alphabet)),
+        np.array(list(counts.values())),
+        symbols,
+    )
 
 
 @lru_cache(maxsize=32)
 def _reach_exam(language: Counting, longest: int) -> Exam:
     strings = [language.string(n) for n in range(language.shortest, longest + 1)]
-    return exam_of(strings, len(language.alphabet), language.accepted_predictions)
+    return judged_exam(language, strings)

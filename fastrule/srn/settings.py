@@ -7,13 +7,12 @@ from pydantic import BaseModel, Field
 
 from fastrule.inputs import InputError
 from fastrule.srn.network import Shape
-from fastrule.srn.text import forget_flags
 
 MAX_WORK = 50_000_000
 Loss = Literal["paper", "signed_square", "cross_entropy"]
 
 
-class NetworkSettings(BaseModel):
+class NetworkSettings(BaseModel, allow_inf_nan=False):
     hidden: int = Field(10, ge=1, le=2000, description="Units in each hidden layer.")
     layers: int = Field(1, ge=1, le=2, description="Hidden layers; the first is the recurrent one.")
     recurrent: bool = Field(True, description="False keeps the context at zero.")
@@ -22,7 +21,8 @@ class NetworkSettings(BaseModel):
 
     @property
     def forget(self) -> int:
-        return forget_flags(self.recurrent, self.reset_context)
+        """The context is cleared before each symbol whose code is below this; the boundary's code is 0."""
+        return int(self.reset_context) if self.recurrent else 2**30
 
     def shape(self, symbols: int) -> Shape:
         shape = Shape(symbols, self.hidden, self.layers, getattr(self, "bptt_steps", 1))

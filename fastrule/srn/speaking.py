@@ -16,6 +16,7 @@ from fastrule.simd import (
     kernel,
     lane_uniform,
     load,
+    maximum,
     minimum,
     restore_subnormals,
     select,
@@ -23,8 +24,7 @@ from fastrule.simd import (
     store,
 )
 from fastrule.srn.network import Layout, Net
-from fastrule.srn.step import backward, forward, judge, present, unit
-from fastrule.srn.text import FIRST, LIVE
+from fastrule.srn.step import backward, forward, hold, judge, later, present, unit
 
 
 class Voice(NamedTuple):
@@ -40,11 +40,6 @@ class Voice(NamedTuple):
 def voice_of(layout: Layout, keys: np.ndarray, forget: object, max_length: int) -> Voice:
     start, noise = np.zeros((2, 1, LANES), np.int32), layout.per_lane(keys.astype(np.int32), np.int32)
     return Voice(start[0], start[1], noise, layout.per_lane(forget, np.int32), max_length)
-
-
-@inlined
-def _remembers(voice: Voice) -> Lanes:
-    return (select(load(voice.symbol, 0) == 0, splat(FIRST | LIVE), LIVE) & load(voice.forget, 0)) == 0
 
 
 @inlined
@@ -66,21 +61,23 @@ def _utter(net: Net, now: int, voice: Voice) -> Lanes:
 
 @kernel
 def speak(net: Net, voice: Voice, spoken: np.ndarray) -> None:
-    """Fill `spoken` (step, lane), an even number of steps, from frozen weights."""
+    """Fill `spoken` (step, lane), a whole number of rings, from frozen weights. Each string starts afresh."""
     mode = flush_subnormals()
     now = 0
     for step in range(len(spoken)):
         symbol = load(voice.symbol, 0)
-        forward(net, now, present(net, now, symbol, symbol), _remembers(voice), symbol == symbol, False)
+        forward(
+            net, now, present(net, now, symbol, symbol), symbol >= maximum(load(voice.forget, 0), 1), False
+        )
         store(spoken, step, _utter(net, now, voice))
-        now = net.frame - now
+        now = later(net, now)
     restore_subnormals(mode)
 
 
 def sample(layout: Layout, tiles: np.ndarray, voice: Voice, runs: int, count: int) -> list[list[str]]:
     """The first `count` coded strings of each of the packed networks."""
     net = layout.net()._replace(weights=tiles)
-    steps = 2 * max(1, min(2 * count, int(1e8 / layout.shape.work)))
+    steps = layout.shape.frames * max(1, min(count, int(1e8 / layout.shape.work)))
     spoken, ends, chunks = np.empty((steps, LANES), np.int32), np.zeros(runs, int), []
     while ends.min() < count:
         speak(net, voice, spoken)
@@ -107,22 +104,26 @@ def _least_expected(net: Net, now: int) -> Lanes:
 
 @kernel
 def converse(speaker: Net, hearer: Net, voice: Voice, rates: Rates, steps: int, mistakes: np.ndarray) -> None:
-    """An even number of steps, in which the hearer learns what the speaker says.
+    """Steps in which the hearer learns what the speaker says.
 
-    The speaker's target is the symbol that the hearer expected most, or least. Two idle steps follow, so
-    that the last update lands.
+    The speaker's target is the symbol that the hearer expected most, or least. Idle steps follow, so that the
+    last update lands and the ring comes round.
     """
     mode = flush_subnormals()
-    now, previous, one = 0, splat(0), splat(1.0)
-    for step in range(steps + 2):
-        symbol, remember, live = load(voice.symbol, 0), _remembers(voice), splat(step) < steps
-        for net in (speaker, hearer):
-            forward(net, now, present(net, now, symbol, previous), remember, live, True)
+    step, now, previous, one = 0, 0, splat(0), splat(1.0)
+    while step <= steps or now:
+        symbol, live = load(voice.symbol, 0), splat(step) < steps
+        remember = symbol >= load(voice.forget, 0)
+        forward(speaker, now, present(speaker, now, symbol, previous), remember, True)
+        forward(hearer, now, present(hearer, now, symbol, previous), remember, True)
         said = _utter(speaker, now, voice) if step < steps else symbol
         expected, _ = judge(hearer, now, said)
         goal = select(load(rates.avoids, 0) != 0, _least_expected(hearer, now), expected)
-        for net, target, rate in ((speaker, goal, rates.speaker), (hearer, said, rates.hearer)):
-            backward(net, now, target, one, load(rate, 0), live, rates.loss)
+        backward(speaker, now, goal, one, select(live, load(rates.speaker, 0), 0.0), rates.loss)
+        backward(hearer, now, said, one, select(live, load(rates.hearer, 0), 0.0), rates.loss)
         store(mistakes, 0, select(live & (expected != said), load(mistakes, 0) + 1, load(mistakes, 0)))
-        now, previous = speaker.frame - now, symbol
+        if step >= steps:
+            hold(speaker, now, live)
+            hold(hearer, now, live)
+        step, now, previous = step + 1, later(speaker, now), symbol
     restore_subnormals(mode)

@@ -5,10 +5,10 @@
     f(x) = 1 / (1 + e⁻ˣ)               (3)      W += r·δ·source,  θ −= r·δ     (6–9)
 
 `backward` only leaves r·δ behind. The next `forward` adds it to each weight as it reads that weight, which
-halves the trips to memory. So the weights are up to date only after a step in which nothing was learnt.
+saves a trip to memory. So the weights are up to date only after a step at rate 0.
 
-`now` is the present frame's first tile. It alternates between 0 and `net.frame`. Lanes that are not `live`
-keep their activations and learn nothing.
+`now` is the first tile of the present frame in the ring of frames. The context is the last frame's hidden
+layer times the present frame's *keep*, which is 0 where the context is cleared and otherwise 1.
 """
 
 from numpy import intp, uint
@@ -31,8 +31,10 @@ from fastrule.simd import (
 )
 from fastrule.srn.network import Layer, Net
 
-LOSSES = PAPER, SIGNED_SQUARE, CROSS_ENTROPY = range(3)
+PAPER, SIGNED_SQUARE, CROSS_ENTROPY = range(3)
 Span = tuple[int, int, int]
+Source = tuple[int, Lanes]
+"""Where some hidden units lie, and a factor on their activations."""
 
 
 @inlined
@@ -44,10 +46,22 @@ def unit(tiles: Lanes, per_tile: Fixed, at: int, index: int) -> Lanes:
 
 
 @inlined
+def earlier(net: Net, now: int) -> int:
+    return (now if now else len(net.frames)) - net.frame
+
+
+@inlined
+def later(net: Net, now: int) -> int:
+    return now + net.frame if now + net.frame < len(net.frames) else 0
+
+
+@inlined
 def present(net: Net, now: int, symbol: Lanes, previous: Lanes) -> Span:
     """Set the input to `symbol`. Returns the input units that matter to this step or the last."""
-    for tile in range(net.context_at):
-        store(net.frames, now + tile, select(load(net.unit_numbers, tile) == symbol, 1.0, 0.0))
+    width = net.output_block
+    for block in range(net.output.blocks):
+        tile = block * width.value
+        store(net.frames, now + tile, select(load(net.unit_numbers, tile, width) == symbol, 1.0, 0.0))
     if net.units_per_tile.value == 1:
         return 0, net.output.units, 1
     a, b = lane(symbol, 0), lane(previous, 0)
@@ -55,16 +69,19 @@ def present(net: Net, now: int, symbol: Lanes, previous: Lanes) -> Span:
 
 
 @inlined
-def forward(net: Net, now: int, inputs: Span, remember: Lanes, live: Lanes, learning: bool) -> None:
+def forward(net: Net, now: int, inputs: Span, remember: Lanes, learning: bool) -> None:
     """Equations 1–3, and the last step's 6–9. The context is cleared where `remember` is false."""
-    width, before = net.hidden_block, net.frame - now
-    for block in range(net.hidden.blocks):
-        tile = block * width.value
-        context = select(remember, load(net.frames, before + net.hidden.at + tile, width), 0.0)
-        store(net.frames, now + net.context_at + tile, context)
-    _layer(net, net.hidden, width, now, inputs, net.output.units, net.context_at, live, learning)
-    _layer(net, net.second, width, now, (0, 0, 1), 0, net.hidden.at, live, learning)
-    _layer(net, net.output, net.output_block, now, (0, 0, 1), 0, net.top_at, live, learning)
+    before, keep, one, none = earlier(net, now), select(remember, 1.0, 0.0), splat(1.0), (0, 0, 1)
+    store(net.frames, now + net.keep_at, keep)
+    context = (
+        (earlier(net, before) + net.hidden.at, load(net.frames, before + net.keep_at)),
+        (before + net.hidden.at, keep),
+    )
+    first = (before + net.hidden.at, one), (now + net.hidden.at, one)
+    top = (before + net.top_at, one), (now + net.top_at, one)
+    _layer(net, net.hidden, net.hidden_block, now, inputs, context, learning)
+    _layer(net, net.second, net.hidden_block, now, none, first, learning)
+    _layer(net, net.output, net.output_block, now, none, top, learning)
 
 
 @inlined
@@ -74,33 +91,31 @@ def _layer(
     width: Fixed,
     now: int,
     inputs: Span,
-    skip: int,
-    source_at: int,
-    live: Lanes,
+    hidden: tuple[Source, Source],
     learning: bool,
 ) -> None:
-    """A layer fed by `inputs`, whose weights take `skip` rows, and by the hidden units at `source_at`."""
-    weights, frames, per_tile, before = net.weights, net.frames, net.units_per_tile, net.frame - now
+    """A layer fed by `inputs` and by some hidden units, as they were at the last step and as they are."""
+    weights, frames, per_tile, before = net.weights, net.frames, net.units_per_tile, earlier(net, now)
+    (old_at, old_factor), (new_at, new_factor) = hidden
     for block in range(layer.blocks):
         tile, row = layer.at + block * width.value, layer.weights + block * layer.rows * width.value
         change, total = load(net.deltas, tile, width), load(weights, row, width)
         if learning:
             total += change
             store(weights, row, total)
-        row += width.value
         i = inputs[0]
         while i < inputs[1]:
-            sources = unit(frames, per_tile, before, i), unit(frames, per_tile, now, i)
-            total = _connect(weights, row + i * width.value, width, change, sources, total, learning)
+            old, new = unit(frames, per_tile, before, i), unit(frames, per_tile, now, i)
+            total = _connect(weights, row + (1 + i) * width.value, width, change, old, new, total, learning)
             i += inputs[2]
-        row += skip * width.value
+        row += layer.first_hidden_row * width.value
         for i in range(net.hidden.units):
-            sources = (
-                unit(frames, per_tile, before + source_at, i),
-                unit(frames, per_tile, now + source_at, i),
+            old, new = (
+                unit(frames, per_tile, old_at, i) * old_factor,
+                unit(frames, per_tile, new_at, i) * new_factor,
             )
-            total = _connect(weights, row + i * width.value, width, change, sources, total, learning)
-        store(frames, now + tile, select(live, logistic(total), load(frames, before + tile, width)))
+            total = _connect(weights, row + i * width.value, width, change, old, new, total, learning)
+        store(frames, now + tile, logistic(total))
 
 
 @inlined
@@ -109,34 +124,35 @@ def _connect(
     row: int,
     width: Fixed,
     change: Lanes,
-    sources: tuple[Lanes, Lanes],
+    old: Lanes,
+    new: Lanes,
     total: Lanes,
     learning: bool,
 ) -> Lanes:
-    """Add one source unit to `total`. `sources` is its activation at the last step and at this one."""
+    """Add one source unit to `total`, given its activation at the last step and at this one."""
     w = load(weights, row, width)
     if learning:
-        w = fma(change, sources[0], w)
+        w = fma(change, old, w)
         store(weights, row, w)
-    return fma(w, sources[1], total)
+    return fma(w, new, total)
 
 
 @inlined
 def judge(net: Net, now: int, target: Lanes) -> tuple[Lanes, Lanes]:
     """The symbol with the highest output, and the squared error summed over the outputs (§2.3)."""
-    predicted, highest, squared = splat(0), splat(-1.0), splat(0.0)
+    predicted, highest, squared, number = splat(0), splat(-1.0), splat(0.0), splat(0)
     for k in range(net.output.units):
         o = unit(net.frames, net.units_per_tile, now + net.output.at, k)
-        predicted, highest = select(o > highest, k, predicted), maximum(o, highest)
-        error = select(target == k, o - 1.0, o)
-        squared = fma(error, error, squared)
+        predicted, highest = select(o > highest, number, predicted), maximum(o, highest)
+        error = select(target == number, o - 1.0, o)
+        squared, number = fma(error, error, squared), number + 1
     return predicted, squared
 
 
 @inlined
-def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, live: Lanes, loss: int) -> None:
+def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss: int) -> None:
     """Equations 4–5, times the rate. Output `target` should be at `level`, and the others at 0."""
-    width, rate = net.output_block, select(live, rate, 0.0)
+    width, one = net.output_block, splat(1.0)
     for block in range(net.output.blocks):
         tile = block * width.value
         o = load(net.frames, now + net.output.at + tile, width)
@@ -145,65 +161,74 @@ def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, live:
             error *= maximum(error, -error)
         error *= rate
         store(net.deltas, net.output.at + tile, error if loss == CROSS_ENTROPY else error * fma(-o, o, o))
-    _pass_back(net, net.output, width, 0, net.output.at, now + net.top_at, net.top_at)
+    _pass_back(net, net.output, width, net.output.at, (now + net.top_at, one), net.top_at)
     if net.second.blocks:
-        _pass_back(net, net.second, net.hidden_block, 0, net.second.at, now + net.hidden.at, net.hidden.at)
+        _pass_back(
+            net, net.second, net.hidden_block, net.second.at, (now + net.hidden.at, one), net.hidden.at
+        )
     if net.depth > 1:
-        _through_time(net, now, live)
+        _through_time(net, now)
 
 
 @inlined
-def _pass_back(
-    net: Net, layer: Layer, width: Fixed, skip: int, deltas_at: int, sources_at: int, into: int
-) -> None:
+def _pass_back(net: Net, layer: Layer, width: Fixed, deltas_at: int, source: Source, into: int) -> None:
     """Equation 5: from a layer's deltas to those of the hidden units that feed it."""
-    block_width, per_tile, stride = net.hidden_block, net.units_per_tile, width.value
+    block_width, per_tile = net.hidden_block, net.units_per_tile
     for block in range(net.hidden.blocks):
         tile = block * block_width.value
-        h = load(net.frames, sources_at + tile, block_width)
-        total = h * 0.0
-        for k in range(layer.units):
-            # The weights from this block's units to unit k: a column of the layer's matrix.
-            k_block, k_place = divmod(uint(k), uint(stride * per_tile.value))
-            row = layer.weights + (intp(k_block) * layer.rows + 1 + skip) * stride
-            if per_tile.value == 1:
-                column = load(net.weights, row + tile * stride + intp(k_place), block_width, stride)
-            else:
-                rows = load(net.unit_numbers, tile, block_width) * (stride * LANES)
-                column = gather(net.weights, rows + (row * LANES + intp(k_place)))
-            total = fma(column, unit(net.deltas, per_tile, deltas_at, k), total)
+        total = _column(net, layer, width, tile, 0) * unit(net.deltas, per_tile, deltas_at, 0)
+        for k in range(1, layer.units):
+            total = fma(_column(net, layer, width, tile, k), unit(net.deltas, per_tile, deltas_at, k), total)
+        h = load(net.frames, source[0] + tile, block_width) * source[1]
         store(net.deltas, into + tile, total * fma(-h, h, h))
 
 
 @inlined
-def _through_time(net: Net, now: int, live: Lanes) -> None:
-    """Carry δᴴ back through depth − 1 earlier steps, and apply their updates at once.
+def _column(net: Net, layer: Layer, width: Fixed, tile: int, k: int) -> Lanes:
+    """The weights to unit k of a layer from the block of hidden units at `tile`."""
+    block = intp(uint(k) // uint(width.value * net.units_per_tile.value))  # unsigned division is quicker
+    place = k - block * width.value * net.units_per_tile.value
+    row = layer.weights + (block * layer.rows + layer.first_hidden_row) * width.value
+    if net.units_per_tile.value == 1:
+        return load(net.weights, row + tile * width.value + place, net.hidden_block, width.value)
+    rows = load(net.unit_numbers, tile, net.hidden_block) * (width.value * LANES)
+    return gather(net.weights, rows + (row * LANES + place))
 
-    A cleared context is 0, so its slope h(1 − h) stops the error there.
-    """
-    layer, width, frame, symbols = net.hidden, net.hidden_block, net.frame, net.output.units
+
+@inlined
+def _through_time(net: Net, now: int) -> None:
+    """Carry δᴴ back through depth − 1 earlier steps, and apply their updates at once."""
+    layer, width, frames, per_tile = net.hidden, net.hidden_block, net.frames, net.units_per_tile
+    then = now
     for age in range(1, net.depth):
-        context = (now if age == 1 else age * frame) + net.context_at
-        _pass_back(net, layer, width, symbols, (age - 1) * frame + layer.at, context, age * frame + layer.at)
+        context = earlier(net, then) + layer.at, load(frames, then + net.keep_at)
+        _pass_back(net, layer, width, (age - 1) * net.frame + layer.at, context, age * net.frame + layer.at)
+        then = earlier(net, then)
     for block in range(layer.blocks):
         tile = layer.at + block * width.value
-        for i in range(-1, symbols + layer.units):  # the bias, the inputs, the context
-            row = layer.weights + (block * layer.rows + 1 + i) * width.value
-            at, index = (0, max(i, 0)) if i < symbols else (net.context_at, i - symbols)
+        for i in range(layer.first_hidden_row + layer.units):
+            row, then = layer.weights + (block * layer.rows + i) * width.value, now
             w = load(net.weights, row, width)
             for age in range(1, net.depth):
-                source = (
-                    splat(1.0)
-                    if i < 0
-                    else unit(net.frames, net.units_per_tile, (age + 1) * frame + at, index)
-                )
-                w = fma(load(net.deltas, age * frame + tile, width), source, w)
+                then = earlier(net, then)
+                if i >= layer.first_hidden_row:
+                    h = unit(frames, per_tile, earlier(net, then) + layer.at, i - layer.first_hidden_row)
+                    source = h * load(frames, then + net.keep_at)
+                else:
+                    source = unit(frames, per_tile, then, i - 1) if i else splat(1.0)
+                w = fma(load(net.deltas, age * net.frame + tile, width), source, w)
             store(net.weights, row, w)
-    for age in range(net.depth - 1, 0, -1):
-        newer, older = now if age == 1 else age * frame, (age + 1) * frame
-        for tile in range(layer.at):
+
+
+@inlined
+def hold(net: Net, now: int, live: Lanes) -> None:
+    """After a step, make it as if the lanes that are not `live` had not taken it. Their rate must be 0."""
+    for _ in range(net.depth):
+        before = earlier(net, now)
+        for tile in range(net.second.at):
             store(
                 net.frames,
-                older + tile,
-                select(live, load(net.frames, newer + tile), load(net.frames, older + tile)),
+                now + tile,
+                select(live, load(net.frames, now + tile), load(net.frames, before + tile)),
             )
+        now = before

@@ -10,10 +10,11 @@ from fastrule.simd import LANES, aligned_zeros, stream_keys
 from fastrule.srn.checkpoints import Checkpoints
 from fastrule.srn.curricula import curriculum_of
 from fastrule.srn.curves import Curves
-from fastrule.srn.network import NOISE_STREAM, STRINGS_STREAM, Layout, packs, random_weights
+from fastrule.srn.network import Layout, packs
 from fastrule.srn.reading import FAULTS, FORCED_SQUARED, Learners, learn
 from fastrule.srn.scoring import checkpoint_exam, mark
 from fastrule.srn.settings import TrainingSettings
+from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
 
 WORK_PER_CALL = 2e8  # a fraction of a second, so that Ctrl-C is heard
 _STRINGS_PER_STRETCH = 4096
@@ -59,24 +60,24 @@ def _train_pack(
     exam, checked = checkpoint_exam(language)
     joins_at = np.array([curriculum.joins_at(string) for string in checked])
     net, learners = layout.net(trained.weights[rows]), learners_of(layout, runs, seeds)
-    keys = layout.per_lane(stream_keys(seeds, STRINGS_STREAM), np.uint64)[0]
-    strings = layout.per_lane([run.strings for run in runs], np.int64)
+    keys, strings = stream_keys(seeds, STRINGS_STREAM), np.array([run.strings for run in runs])
 
-    for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.text)):
+    for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.codes)):
         seen = np.minimum(last[:, None], strings)
-        lessons, symbols = curriculum.draw(keys, first, np.maximum(seen - first[:, None], 0))
+        lessons = curriculum.draw(keys, first, np.maximum(seen - first[:, None], 0), layout.shape.frames)
+        symbols = lessons.symbols[:, : len(runs)].astype(np.int64)
         totals = np.empty((len(first), 2, LANES), np.float32)
         snapshots = aligned_zeros((len(first), layout.tiles, LANES))
-        learn(net, curriculum.text, lessons, learners, totals, snapshots)
-        stretch, lane = np.nonzero(symbols[:, : len(runs)])
-        trained.symbols[rows] += symbols[:, : len(runs)].sum(axis=0)
+        learn(net, lessons, learners, totals, snapshots)
+        stretch, lane = np.nonzero(symbols)
+        trained.symbols[rows] += symbols.sum(axis=0)
         trained.curves.add_errors(
             rows[lane], seen[stretch, lane], symbols[stretch, lane], totals[stretch, :, lane]
         )
 
-        due = ((symbols > 0) & ((seen % check_every == 0) | (seen == strings)))[:, : len(runs)]
+        due = (symbols > 0) & ((seen % check_every == 0) | (seen == strings))
         if len(wanted := np.flatnonzero(due.any(axis=1))):
-            due, seen, snapshots = due[wanted], seen[wanted, : len(runs)], snapshots[wanted]
+            due, seen, snapshots = due[wanted], seen[wanted], snapshots[wanted]
             marks = mark(layout, snapshots, exam, len(checked), learners.forget)[..., : len(runs)]
             wrong = marks[:, :, FAULTS] > 0
             loss = np.cumsum(marks[:, :, FORCED_SQUARED], axis=1)[:, -1]
@@ -85,7 +86,7 @@ def _train_pack(
             in_play = joins_at[:, None] <= curriculum.stage_after(seen)[:, None]
             check, lane = np.nonzero(due)
             trained.curves.add_checks(
-                rows[lane], seen[check, lane], ~(wrong & in_play).any(axis=1)[check, lane]
+                rows[lane], seen[check, lane], (wrong & in_play).sum(axis=1)[check, lane] == 0
             )
     trained.weights[rows] = layout.unpack(net.weights, len(runs))
 

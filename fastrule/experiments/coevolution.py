@@ -1,0 +1,71 @@
+"""Let a speaker and a hearer coevolve."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from fastrule.experiments._networks import (
+    DERIVED_MEASURES,
+    Network,
+    derived_columns,
+    diverged,
+    grid_curves,
+    training_seconds,
+)
+from fastrule.languages.counting import Counting
+from fastrule.languages.language import Alphabet, Language
+from fastrule.simd import LANES
+from fastrule.srn.coevolution import CURVES, CoevolutionSettings, coevolve
+from fastrule.sweeper.experiment import Column, Experiment, Params, Results, Run
+
+_ZEROS_AND_ONES = Counting("01", 2, 13)
+_COLUMNS = {
+    "hearer_error": Column("float", "Share of the round's symbols that the hearer mispredicted."),
+    "length": Column("float", "Mean length of the speaker's sampled strings."),
+    "entropy": Column("float", "Entropy of the sampled strings, in bits."),
+    "distinct": Column("float", "How many of the sampled strings are distinct."),
+}
+
+
+class CoevolutionParams(CoevolutionSettings, Params):
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        self.shape(self.alphabet + 1)
+        return self
+
+
+def run(batch: Sequence[Run[CoevolutionParams]]) -> Results:
+    runs, seeds = [run.params for run in batch], [run.seed for run in batch]
+    outcome = coevolve(runs, seeds)
+    curves = dict(zip(CURVES, np.moveaxis(outcome.curves, 2, 0), strict=True))
+    target = _ZEROS_AND_ONES if runs[0].alphabet == 2 else None
+    return Results(
+        {name: curve[:, -1] for name, curve in curves.items()}
+        | derived_columns(outcome.strings, target, seeds),
+        grid_curves("round", np.arange(runs[0].rounds) + 1, curves),
+        diverged(outcome.speakers, outcome.hearers),
+    )
+
+
+def network(one: Run[CoevolutionParams]) -> Network:
+    """The last speaker, with its own strings as its language."""
+    outcome, digits = coevolve([one.params], [one.seed]), len(str(one.params.alphabet - 1))
+    alphabet = Alphabet(f"{number:0{digits}}" for number in range(one.params.alphabet))
+    return Network(Language(alphabet, outcome.strings[0], " " if digits > 1 else ""), outcome.speakers[0])
+
+
+EXPERIMENT = Experiment(
+    description="Train a hearer to predict a speaker that changes in turn. Measures are of the last round.",
+    params=CoevolutionParams,
+    run=run,
+    measures=_COLUMNS | DERIVED_MEASURES,
+    curves={"round": Column("int", "The round, from 1."), **_COLUMNS},
+    lanes=LANES,
+    batch_key=CoevolutionParams.lane_key,
+    seconds=lambda p: training_seconds(
+        p.shape(p.alphabet + 1), p.rounds * (2 * p.round_symbols + 20 * p.samples)
+    ),
+    memory=lambda p: 60 * p.shape(p.alphabet + 1).size + 8 * p.samples * p.max_length,
+)

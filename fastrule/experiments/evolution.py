@@ -1,0 +1,60 @@
+"""Evolve an SRN's weights, with no gradient."""
+
+from collections.abc import Sequence
+
+from fastrule.experiments._networks import (
+    FROZEN_MEASURES,
+    Network,
+    OnLanguage,
+    frozen_columns,
+    grid_curves,
+    training_seconds,
+)
+from fastrule.simd import LANES
+from fastrule.srn.evolution import EvolutionSettings, evolve
+from fastrule.srn.scoring import CHECKED_STRINGS
+from fastrule.sweeper.experiment import Column, Experiment, Results, Run
+
+
+class EvolutionParams(EvolutionSettings, OnLanguage):
+    pass
+
+
+def run(batch: Sequence[Run[EvolutionParams]]) -> Results:
+    runs, seeds = [run.params for run in batch], [run.seed for run in batch]
+    evolved = evolve(runs[0].chosen_language(), runs, seeds)
+    return Results(
+        frozen_columns(runs, evolved.weights) | {"solved": evolved.solved, "cost": evolved.cost},
+        grid_curves("generation", runs[0].curve_generations, {"strings_in_play": evolved.in_play}),
+    )
+
+
+def network(one: Run[EvolutionParams]) -> Network:
+    language = one.params.chosen_language()
+    return Network(language, evolve(language, [one.params], [one.seed]).weights[0])
+
+
+def _seconds(params: EvolutionParams) -> float:
+    language = params.chosen_language()
+    symbols = min(len(language.frequencies), CHECKED_STRINGS) * language.steps_per_string
+    return training_seconds(params.network_shape, 0.6 * params.generations * params.population * symbols)
+
+
+EXPERIMENT = Experiment(
+    description="Evolve a network's weights. Measures are of the member with least cost.",
+    params=EvolutionParams,
+    run=run,
+    measures={
+        **FROZEN_MEASURES,
+        "solved": Column("bool", "It gets every trained length right."),
+        "cost": Column("float", "What evolution lowers, over the trained strings."),
+    },
+    curves={
+        "generation": Column("int", "Generations so far."),
+        "strings_in_play": Column("int", "How many strings, shortest first, count towards the cost."),
+    },
+    lanes=LANES,
+    batch_key=lambda params: (params.language_key(), params.lane_key()),
+    seconds=_seconds,
+    memory=lambda params: 20 * params.population * params.network_shape.size,
+)

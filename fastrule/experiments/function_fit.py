@@ -1,0 +1,60 @@
+"""Fit a function of two real inputs, with recurrence off."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from fastrule.experiments._networks import Network, diverged, grid_curves, training_seconds
+from fastrule.languages.corpus import corpus_of
+from fastrule.simd import LANES
+from fastrule.srn.function_fit import WINDOW, fit_function
+from fastrule.srn.network import Shape
+from fastrule.sweeper.experiment import Column, Experiment, Params, Results, Run
+
+_RMSE = {"rmse": Column("float", f"Root mean squared error on the last {WINDOW} examples, all new.")}
+
+
+class FunctionParams(Params):
+    hidden: int = Field(10, ge=1, le=1000, description="Hidden units.")
+    init_range: float = Field(4.0, ge=0, description="Weights and thresholds start uniform in ± this.")
+    learning_rate: float = Field(0.1, ge=0, description="The paper's r.")
+    examples: int = Field(
+        10_000, ge=WINDOW, le=10**7, multiple_of=WINDOW, description="Examples to train on."
+    )
+
+
+def _fit(batch: Sequence[Run[FunctionParams]]) -> tuple[np.ndarray, np.ndarray]:
+    runs, seeds = [run.params for run in batch], [run.seed for run in batch]
+    ranges, rates = [run.init_range for run in runs], [run.learning_rate for run in runs]
+    shape, windows = Shape(2, runs[0].hidden), runs[0].examples // WINDOW
+    parts = [slice(start, start + LANES) for start in range(0, len(runs), LANES)]
+    weights, rmse = zip(
+        *(fit_function(shape, seeds[p], ranges[p], rates[p], windows) for p in parts), strict=True
+    )
+    return np.vstack(weights), np.vstack(rmse)
+
+
+def run(batch: Sequence[Run[FunctionParams]]) -> Results:
+    weights, rmse = _fit(batch)
+    seen = WINDOW * (np.arange(rmse.shape[1]) + 1)
+    return Results(
+        {"rmse": rmse[:, -1]}, grid_curves("examples_seen", seen, {"rmse": rmse}), diverged(weights)
+    )
+
+
+def network(one: Run[FunctionParams]) -> Network:
+    """Its two inputs, x and y, stand where the boundary and a symbol "y" would."""
+    return Network(corpus_of(["y"], "function"), _fit([one])[0][0], settings={"recurrent": False})
+
+
+EXPERIMENT = Experiment(
+    description="With recurrence off, fit 0.2 + 0.6xy on the unit square.",
+    params=FunctionParams,
+    run=run,
+    measures=_RMSE,
+    curves={"examples_seen": Column("int", "Examples so far."), **_RMSE},
+    lanes=LANES,
+    batch_key=lambda params: (params.hidden, params.examples),
+    seconds=lambda params: training_seconds(Shape(2, params.hidden), 4 * params.examples),
+)
