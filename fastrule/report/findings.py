@@ -30,3 +30,7 @@ class Findings:
     """By file name, without its ending."""
     position: int = 100
     """Studies appear in README.md by position, and then by name."""
+
+
+def verdict(held: bool, partly: bool = False) -> Literal["held", "partly held", "did not hold"]:
+    return "held" if held else "partly held" if partly else "did not hold"
