@@ -27,6 +27,14 @@ def _log_factorials(bits: int) -> np.ndarray:
     return np.cumsum(exponent + s * series * 1.4426950408889634)
 
 
+def uniform_background(sizes: Sizes) -> np.ndarray:
+    return (
+        np.arange(sizes.input_symbols, dtype=np.int32)
+        .repeat(sizes.input_slots)
+        .reshape(-1, sizes.input_slots)
+    )
+
+
 @lru_cache(8)
 def all_strings(slots: int, symbols: int) -> np.ndarray:
     return np.indices([symbols] * slots, np.int32).reshape(slots, -1).T.copy()
@@ -67,7 +75,7 @@ def input_savings(inputs: np.ndarray, symbols: int) -> tuple[float, float]:
     return sum(uniform - slot[0] for slot in bits), sum(max(0.0, uniform - slot.min()) for slot in bits)
 
 
-def output_bits(inputs: np.ndarray, outputs: np.ndarray, sizes: Sizes) -> float:
+def output_bits(inputs: np.ndarray, outputs: np.ndarray) -> float:
     """The mean bits to spell out an output, slot by slot: as a symbol, or as a copy where that is shorter."""
     N, n = inputs.shape
     table = log_factorials(N)

@@ -10,15 +10,15 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from fastrule.rulenet.network import Sizes
-from fastrule.rulenet.symbolic import ACTION, CATEGORY, EITHER, NO_TEST, SLOT, is_erased
+from fastrule.rulenet.symbolic import ACTION, CATEGORY, EITHER, NO_TEST, SLOT, default_row, is_erased
 from fastrule.simd import LANES, Lanes, aligned_zeros, inlined, kernel, lane_sum, load, splat, store, to_float
 from fastrule.simd.vector import lanewise
 
 BLOCK = 32 * LANES
 # Rows of `meets`. One for each category in each slot follows.
-NOTHING, EVERYTHING, MET, BARRED, TESTS = range(5)
+NOTHING, EVERYTHING, MET, BARRED, NEEDING, TESTS = range(6)
 # Columns of `counts`.
-FIRED, RIGHT, REGION = range(3)
+FIRED, RIGHT, REGION, LONE, IDLE = range(5)
 
 
 class Bitsets(NamedTuple):
@@ -30,7 +30,7 @@ class Bitsets(NamedTuple):
     """The strings that pass each test. It is a cache: `built` says for which members."""
     built: np.ndarray
     counts: np.ndarray
-    """The latest count, (rules, 3)."""
+    """The latest count, a row a rule."""
 
 
 def new_bitsets(
@@ -40,13 +40,13 @@ def new_bitsets(
     n, m, K, Q, _ = sizes
     example_blocks = -(-len(inputs) // BLOCK)
     blocks = example_blocks - (-len(contrast) // BLOCK)
-    tests = (2 * rules + n) * n
+    tests = 2 * (rules + n) * n
     bitsets = Bitsets(
         aligned_zeros((n * K, blocks, LANES), np.int32),
         aligned_zeros((m * (n + Q), example_blocks, LANES), np.int32),
         aligned_zeros((TESTS + tests, blocks, LANES), np.int32),
         np.zeros((tests, K), bool),
-        np.zeros((rules + 1, 3), np.int64),
+        np.zeros((rules + 2, 5), np.int64),
     )
     _fill(bitsets, inputs, outputs, contrast, sizes)
     return bitsets
@@ -135,10 +135,30 @@ def fitting(gives: np.ndarray, rules: np.ndarray, r: int, block: int) -> Lanes:
 
 
 @inlined
-def count(bitsets: Bitsets, rules: np.ndarray, members: np.ndarray, n: int, ordered: bool) -> None:
+def _count_weak_members(bitsets: Bitsets, rules: np.ndarray, members: np.ndarray, r: int) -> None:
+    """Count the members of rule r's categories that one example in NEEDING rests on, and that none does."""
+    holds, gives, meets, _, counts = bitsets
+    K = members.shape[1]
+    for test in range(2):
+        j, c = rules[r, SLOT + test], rules[r, CATEGORY + test]
+        for k in range(0 if c == NO_TEST else K):
+            if members[c, k]:
+                needing = splat(0)
+                for block in range(gives.shape[1]):
+                    needing += popcount(load(meets, (NEEDING, block)) & load(holds, (j * K + k, block)))
+                support = lane_sum(to_float(needing))
+                counts[r, LONE] += support == 1
+                counts[r, IDLE] += support == 0
+
+
+@inlined
+def count(
+    bitsets: Bitsets, rules: np.ndarray, members: np.ndarray, n: int, ordered: bool, weak: bool
+) -> None:
     """Fill `counts`. A rule gets the strings that no earlier rule meets or, if unordered, no other rule."""
     _, gives, meets, _, counts = bitsets
     _refresh(bitsets, rules, members, n)
+    default = min(default_row(rules), len(rules) - 1)
     for block in range(meets.shape[1]):
         store(meets, (BARRED, block), splat(0))
         store(meets, (MET, block), splat(0))
@@ -158,8 +178,14 @@ def count(bitsets: Bitsets, rules: np.ndarray, members: np.ndarray, n: int, orde
                 region += popcount(own)
                 continue
             fired += popcount(own)
-            right += popcount(own & fitting(gives, rules, r, block))
+            own &= fitting(gives, rules, r, block)
+            right += popcount(own)
             if ordered:
                 store(meets, (BARRED, block), barred | holding)
+            if weak:  # the examples that this rule gets right and the default would not
+                store(meets, (NEEDING, block), own & (fitting(gives, rules, default, block) ^ -1))
+        counts[r, LONE] = counts[r, IDLE] = 0
+        if weak:
+            _count_weak_members(bitsets, rules, members, r)
         counts[r, FIRED], counts[r, RIGHT] = lane_sum(to_float(fired)), lane_sum(to_float(right))
         counts[r, REGION] = lane_sum(to_float(region))

@@ -60,8 +60,6 @@ class Lesson(NamedTuple):
     """(K, D) float32."""
     background: np.ndarray
     """(any, n) int32. A contrast string takes each slot from a random row."""
-    rows: np.ndarray
-    """The examples to go through, round and round."""
     marks: np.ndarray
     """(N / 32, 1 + R, LANES) int32, a bit an example: whether it counts, then which symbolic actions fit."""
 
@@ -142,7 +140,7 @@ def _descend(
 ) -> None:
     mode = flush_subnormals()
     hidden, category, evidence, error = activations
-    inputs, outputs, features, background, rows, marks = lesson
+    inputs, outputs, features, background, marks = lesson
     n, K, R = sizes.input_slots, sizes.input_symbols, evidence.shape[1]
     learns_actions = error.shape[1] > 0
     mean_left = square_left = 1.0
@@ -160,10 +158,9 @@ def _descend(
 
         for r in range(R):
             store(scratch, (SUPPORT, r), splat(0.0))
-        position = step * schedule.batch % len(rows)
+        i = step * schedule.batch % len(inputs) - 1
         for _ in range(schedule.batch):
-            i = rows[position]
-            position = position + 1 if position + 1 < len(rows) else 0
+            i = i + 1 if i + 1 < len(inputs) else 0
             for j in range(n):
                 terms[j] = j * K + inputs[i, j]
             count = list_terms(inputs, outputs, i, sizes, terms) if learns_actions else 0
@@ -172,7 +169,7 @@ def _descend(
                     store(scratch, (LIKELIHOOD, r), exp(sum_terms(error, r, terms, count) * -SHARPNESS))
                 else:
                     store(scratch, (LIKELIHOOD, r), _mark(marks, i, 1 + r))
-            weight = _mark(marks, i, 0) * (len(rows) / schedule.batch)
+            weight = _mark(marks, i, 0) * (len(inputs) / schedule.batch)
             example_gradient(evidence, scratch, terms, n, weight, loss)
             for r in range(error.shape[1]):
                 spread(error, r, terms, count, load(scratch, (LIKELIHOOD, r)) * SHARPNESS)

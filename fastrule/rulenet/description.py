@@ -9,17 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrule.rulenet.bitsets import FIRED, REGION, RIGHT, Bitsets, count
-from fastrule.rulenet.symbolic import ACTION, CATEGORY, NO_TEST, is_erased, is_tested
+from fastrule.rulenet.bitsets import FIRED, IDLE, LONE, REGION, RIGHT, Bitsets, count
+from fastrule.rulenet.symbolic import ACTION, CATEGORY, EITHER, NO_TEST, is_default, is_erased, is_tested
 from fastrule.simd import LANES, inlined, kernel, routine
 
 RULE_BITS = 2.0
 MEMBER_BITS = 1.0
-"""On top of the choice of members, so that a category is cheaper than its complement."""
+"""In exclusive rules, on top of the choice of members."""
 RECOPY_BITS = 3.0
 """For copying a slot a second time."""
 UNCLEAN_BITS = 8.0
 """For having exceptions at all: half falls due with the first."""
+MISFIRE_BITS = 5.5
+"""The least that it costs to point out a rule's error. Without it, a rule that is right half the time pays."""
+DEFAULT_BITS = 60.0
+"""For each halving of the default's share of the examples: unseen inputs end up there, so it should be broad."""
+LONE_MEMBER_BITS, IDLE_MEMBER_BITS = 4.0, 1.0
+"""For a member of a tested category that one example needs, or none. Such a category is likely to lack others."""
+_WEAK_MEMBERS_UP_TO = 4096  # examples; with more, weak members are rare and slow to count
+_TIE_BREAK = 1e-3
 
 
 class Code(NamedTuple):
@@ -33,6 +41,8 @@ class Code(NamedTuple):
     """To spell out an output."""
     log_factorial: np.ndarray
     """log₂ i!"""
+    list_priors: bool
+    """Whether an ordered list also pays for a narrow default and for weak members."""
 
 
 @inlined
@@ -54,7 +64,7 @@ def _base_bits(code: Code, rules: np.ndarray, members: np.ndarray) -> float:
             size = 0
             for k in range(K):
                 size += members[c, k]
-            bits += _choice(code, K, size) + MEMBER_BITS * size
+            bits += _choice(code, K, size) + (0.0 if code.ordered else MEMBER_BITS * size)
             categories += 1
     for r in range(len(rules)):
         if not is_erased(rules, r):
@@ -72,34 +82,51 @@ def _base_bits(code: Code, rules: np.ndarray, members: np.ndarray) -> float:
     return bits
 
 
+@inlined
+def _list_bits(code: Code, counts: np.ndarray, rules: np.ndarray) -> float:
+    """What favours the lists that generalise, among those that fit equally well."""
+    bits, later, defaulted = 0.0, 0, 0
+    for r in range(len(rules) - 1, -1, -1):
+        if not is_erased(rules, r):
+            bits += LONE_MEMBER_BITS * counts[r, LONE] + IDLE_MEMBER_BITS * counts[r, IDLE]
+            bits += _TIE_BREAK * later * rules[r, EITHER]  # the specific before the general
+            defaulted += counts[r, FIRED] * is_default(rules, r)
+            later += 1
+    return bits + DEFAULT_BITS * (_log(code, code.examples + 1) - _log(code, defaulted + 1))
+
+
 @routine
 def description_length(
     code: Code, bitsets: Bitsets, rules: np.ndarray, members: np.ndarray
-) -> tuple[float, int]:
-    """The bits, and how many examples are exceptions."""
-    count(bitsets, rules, members, code.input_slots, code.ordered)
+) -> tuple[float, int, int]:
+    """The bits, how many examples are exceptions, and how many of those no rule gets."""
     counts, N = bitsets.counts, code.examples
+    count(
+        bitsets, rules, members, code.input_slots, code.ordered, code.list_priors and N <= _WEAK_MEMBERS_UP_TO
+    )
     fired = right = region = used = 0
     by_rule = 0.0
     for r in range(len(rules)):
         fired, right, region = fired + counts[r, FIRED], right + counts[r, RIGHT], region + counts[r, REGION]
         used += not is_erased(rules, r)
         by_rule += counts[r, FIRED] * _log(code, counts[r, REGION] + 1) - code.log_factorial[counts[r, FIRED]]
-    wrong = N - right
-    bits = _base_bits(code, rules, members) + _choice(code, fired, right)
+    wrong, uncovered = N - right, N - fired
+    bits = _base_bits(code, rules, members) + max(_choice(code, fired, right), MISFIRE_BITS * (fired - right))
     bits += wrong * code.exception_bits + UNCLEAN_BITS * wrong / (wrong + 1)
-    if not code.ordered:
+    if code.ordered:
+        bits += MISFIRE_BITS * uncovered + (_list_bits(code, counts, rules) if code.list_priors else 0.0)
+    else:
         # The covered inputs are spread evenly over the covered strings, or each rule has a share of its own.
         by_rule += code.log_factorial[fired + max(used, 1) - 1] - code.log_factorial[max(used, 1) - 1]
         bits += _choice(code, N, fired) + min(by_rule, fired * _log(code, region + 1))
-        bits += (N - fired) * _log(code, code.contrast - region + 1) - N * _log(code, code.contrast + 1)
-    return bits, wrong
+        bits += uncovered * _log(code, code.contrast - region + 1) - N * _log(code, code.contrast + 1)
+    return bits, wrong, uncovered
 
 
 @kernel
 def measure(code: Code, bitsets: Bitsets, rules: np.ndarray, members: np.ndarray) -> np.ndarray:
     """Each lane's bits and exceptions."""
     results = np.empty((2, LANES))
-    for lane in range(len(rules)):
-        results[0, lane], results[1, lane] = description_length(code, bitsets, rules[lane], members[lane])
+    for at in range(LANES):
+        results[0, at], results[1, at], _ = description_length(code, bitsets, rules[at], members[at])
     return results

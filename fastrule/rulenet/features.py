@@ -50,3 +50,17 @@ def detectors(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     inputs = np.column_stack([x, norms - norms.min(), np.ones(len(x))])
     weights = np.column_stack([2 * beta[:, None] * x, -beta, margin - beta * (norms + norms.min())])
     return inputs.astype(np.float32), weights.astype(np.float32)
+
+
+def extended(members: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Members for all the vectors, of which the first are the symbols that `members` has columns for.
+
+    A new symbol goes with its nearest known one, weighing each feature by how well it marks the category.
+    """
+    x, K = standardised(vectors), members.shape[1]
+    result = np.pad(members, ((0, 0), (0, len(x) - K)))
+    for row, known in zip(result, members, strict=True):
+        if known.any() and not known.all():
+            weights = np.square(x[:K][known].mean(axis=0) - x[:K][~known].mean(axis=0))
+            row[K:] = [known[(np.square(x[:K] - new) * weights).sum(axis=1).argmin()] for new in x[K:]]
+    return result

@@ -24,6 +24,7 @@ from fastrule.rulenet.network import VALUE
 from fastrule.simd import Lanes, exp, fma, inlined, load, maximum, minimum, splat, store
 
 LOGISTIC, SOFTMAX, FIRST_MATCH = range(3)
+GATES = {"logistic": LOGISTIC, "softmax": SOFTMAX}
 SHARPNESS = 2.0
 NET_LIMIT = 20.0
 

@@ -7,7 +7,7 @@ import numpy as np
 from fastrule.rulenet.network import VALUE, WEIGHT, Network
 from fastrule.rulenet.problem import Problem
 from fastrule.rulenet.projection import inject
-from fastrule.rulenet.symbolic import ACTION, Base, compact
+from fastrule.rulenet.symbolic import ACTION, Base, compact, kept_rows
 from fastrule.rules import RuleBase
 from fastrule.simd import LANES
 
@@ -56,11 +56,11 @@ def stage(
     n, _, K, Q, _ = problem.sizes
     category, condition = np.zeros_like(network.layers.category), np.zeros_like(network.layers.condition)
     inject(category, condition, n, *(np.repeat(part[None], LANES, axis=0) for part in projected))
-    shown = ~((projected.rules[:, 0] == 1) & (projected.rules[:, 3] < 0))
+    shown = kept_rows(projected.rules)
 
     def weights(categories: np.ndarray, layer: np.ndarray, actions: np.ndarray) -> Weights:
         conditions, actions = layer[WEIGHT, shown, :, lane], actions[shown]
-        links = conditions[:, :-1].reshape(len(conditions), n, -1)
+        links = conditions[:, :-1].reshape(len(conditions), n, len(categories))
         padded = np.pad(categories.astype(np.float32), ((0, 0), (0, Q - K)))
         return Weights(problem.symbols, padded, links, conditions[:, -1], actions[..., :n], actions[..., n:])
 

@@ -3,29 +3,46 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from fastrule.inputs import InputError
+from fastrule.rulenet.features import extended, feature_matrix
 from fastrule.rulenet.history import Stage
 from fastrule.rulenet.paper import iterate_projection
 from fastrule.rulenet.problem import pose
-from fastrule.rulenet.search import Search
-from fastrule.rulenet.settings import Settings
+from fastrule.rulenet.search import search
+from fastrule.rulenet.settings import MAX_SYMBOLS, Settings
 from fastrule.rules import Pairs, RuleBase
+
+_DEFAULTS = Settings()
 
 
 class Fit(NamedTuple):
     rules: RuleBase
     epochs: int
+    """Gradient steps taken."""
     converged: bool
+    """Whether the rules get every training pair right."""
     history: tuple[Stage, ...]
 
 
-def learn(pairs, settings=Settings(), seed=0, features=None, record=False) -> Fit:
+def learn(
+    pairs: Pairs,
+    settings: Settings = _DEFAULTS,
+    seed: int = 0,
+    features: Mapping[str, Sequence[float]] | None = None,
+    record: bool = False,
+) -> Fit:
+    """Induce rules. `features` gives each symbol a vector; with `record`, the fit keeps its history."""
+    if not 0 <= seed < 2**64:
+        raise InputError(f"the seed must be from 0 to 2^64 - 1, not {seed}")
+    if features is not None and not (isinstance(features, Mapping) and len(features) <= MAX_SYMBOLS):
+        raise InputError(f"features must map at most {MAX_SYMBOLS:,} symbols to their vectors")
     problem = pose(pairs, features, settings.method == "paper")
-    if settings.method == "paper":
-        base, epochs, history = iterate_projection(problem, settings, seed, record)
-        rules = problem.rule_base(base)
-        return Fit(rules, epochs, rules.accuracy(pairs) == 1, history)
-    search = Search(problem, settings, seed, record)
-    found = search.run()
-    learn.search, learn.found = search, found
-    rules = problem.rule_base(found.base)
-    return Fit(rules, search.epochs, rules.accuracy(pairs) == 1, found.history)
+    method = iterate_projection if settings.method == "paper" else search
+    base, epochs, history = method(problem, settings, seed, record)
+    symbols = problem.symbols[: problem.sizes.input_symbols]
+    if features is not None and (unseen := sorted(set(features) - set(symbols))):
+        symbols = (*symbols, *unseen)
+        base = base._replace(members=extended(base.members, feature_matrix(features, symbols)))
+    rules = problem.rule_base(base, symbols)
+    right = sum(support - errors for support, errors in rules.tallies or ())
+    return Fit(rules, epochs, right == len(pairs), history)

@@ -6,141 +6,101 @@ set is returned or, if none does, the one that came closest.
 
 import numpy as np
 
-from fastrule.rulenet import backgrounds
-from fastrule.rulenet.bitsets import new_bitsets
+from fastrule.rulenet.backgrounds import uniform_background
 from fastrule.rulenet.descent import Lesson, Schedule, descend
-from fastrule.rulenet.description import Code, measure
-from fastrule.rulenet.gates import LOGISTIC, SOFTMAX, Loss
+from fastrule.rulenet.description import measure
+from fastrule.rulenet.gates import GATES, Loss
 from fastrule.rulenet.history import Stage, action_templates, stage
-from fastrule.rulenet.network import RATE, WEIGHT, new_network
+from fastrule.rulenet.hypotheses import ordered_list
+from fastrule.rulenet.network import RATE, WEIGHT, Layers, Network, new_network
 from fastrule.rulenet.problem import Problem
 from fastrule.rulenet.projection import inject, project_actions, project_conditions
 from fastrule.rulenet.settings import Settings
-from fastrule.rulenet.symbolic import ACTION, CATEGORY, FREE, SLOT, Base, compact
+from fastrule.rulenet.symbolic import ACTION, FREE, SLOT, Base, compact
 from fastrule.simd import LANES, stream_keys, uniforms
 
-P = dict(
-    epochs=500,
-    contrast=16,
-    tight=0.5,
-    floor=0.01,
-    cat=1.0,
-    cond=1.0,
-    act=0.1,
-    hid=0.03,
-    spare=4,
-    w0=1.0,
-    w1=0.0,
-    b0=-2.0,
-    c0=-2.0,
-    c1=2.0,
-    a0=0.5,
-    excl=1.0,
-    rules=12,
-    old=1.0,
-    con=1.0,
-    verbose=0,
-    single=0,
-)
+EPOCHS, MAX_RULES, CONTRAST = 500, 12, 32
+SLOW_RATE, ACTION_RATE = 0.03, 0.1
+"""Relative to the learning rate. The slow one is for hidden weights and the categories' biases."""
 
 
 def iterate_projection(
     problem: Problem, settings: Settings, seed: int, record: bool
 ) -> tuple[Base, int, tuple[Stage, ...]]:
-    inputs, outputs, sizes = problem.inputs, problem.outputs, problem.sizes
-    (n, m, K, Q, _), N = sizes, len(inputs)
-    most, epochs, rate = (
-        settings.max_rules or P["rules"],
-        settings.epochs or P["epochs"],
-        float(settings.learning_rate),
-    )
-    bitsets = new_bitsets(inputs, outputs, inputs[:0], sizes, most)
-    code = Code(True, N, 0, n, 0.0, 0.0, backgrounds.log_factorials(max(N, n * (2 * most + n + 1), K)))
-    uniform = np.arange(K, dtype=np.int32).repeat(n).reshape(K, n)
+    """The base, the epochs taken, and the projections that led to it."""
+    (n, m, K, _, _), N = problem.sizes, len(problem.inputs)
+    most, epochs = int(settings.max_rules or MAX_RULES), int(settings.epochs or EPOCHS)
+    code, bitsets, _, _ = ordered_list(problem, most, 0.0)
+    every_example = np.full((N // 32 + 1, 1, LANES), -1, np.int32)
     lesson = Lesson(
-        inputs,
-        outputs,
-        problem.features,
-        uniform,
-        np.arange(N),
-        np.full((N // 32 + 1, 1, LANES), -1, np.int32),
+        problem.inputs, problem.outputs, problem.features, uniform_background(problem.sizes), every_example
     )
-    loss = Loss(
-        SOFTMAX if settings.gate == "softmax" else LOGISTIC,
-        P["floor"],
-        P["excl"],
-        P["tight"],
-        P["con"] * float(settings.soft_constraints),
-    )
-    keys = stream_keys(seed, 1)
-    rules, members = np.zeros((LANES, 0, ACTION + m), np.int32), np.zeros((LANES, 0, K), bool)
-    network, best, stages = None, (N + 1, 0.0, 0, 0), []
+    loss = Loss(GATES[settings.gate], 0.01, 1.0, 0.5, float(settings.soft_constraints))
+    stream = stream_keys(seed, 1)
+    bases = Base(np.zeros((LANES, 0, ACTION + m), np.int32), np.zeros((LANES, 0, K), bool))
+    network, rounds, best = None, [], (N + 1.0, 0.0, 0, 0)
     for R in range(1, most + 1):
-        bases = [compact(*lane) for lane in zip(rules, members, strict=True)]
-        C = max(len(base.members) for base in bases) + n if settings.projection else n + 2 * R
-        previous, network = network, new_network(sizes, R, C, True)
-        layers = network.layers
-        draws = iter(range(R << 40, R + 1 << 40, 1 << 32))
-
-        def noise(like):
-            return uniforms(keys, like.size, next(draws)).reshape(like.shape)
-
-        hidden, category, condition, action = (layer[WEIGHT] for layer in layers)
-        rules, members = np.zeros((LANES, R, ACTION + m), np.int32), np.zeros((LANES, C, K), bool)
-        rules[:, -1, SLOT] = FREE
-        hidden[:] = problem.detectors[..., None] if previous is None else previous.layers.hidden[WEIGHT]
-        fresh = P["c0"] + P["c1"] * noise(category[:, :K])
-        if settings.projection:
-            used = np.zeros((C, 1, LANES), bool)
-            for lane, base in enumerate(bases):
-                rules[lane, :-1], members[lane, : len(base.members)], used[: len(base.members), :, lane] = (
-                    *base,
-                    True,
-                )
-            inject(layers.category, layers.condition, n, rules, members)
-            np.copyto(category[:, :K], fresh, where=~used)
-            action[:-m] = np.moveaxis(action_templates(rules[:, :-1], n + Q), 0, -1).reshape(-1, n + Q, LANES)
-        else:
-            category[:, :K] = fresh
-            if previous is not None:
-                _, old_category, old_condition, old_action = (layer[WEIGHT] for layer in previous.layers)
-                category[:-2], action[:-m], condition[:-1, -1] = (
-                    old_category,
-                    old_action,
-                    old_condition[:, -1],
-                )
-                condition[:-1, :-1].reshape(R - 1, n, C, LANES)[:, :, :-2] = old_condition[:, :-1].reshape(
-                    R - 1, n, C - 2, LANES
-                )
-        condition[-1] = P["w1"] * noise(condition[-1])
-        for j in range(n):
-            condition[-1, j * C + C - n + j] += P["w0"]
-        condition[-1, -1] = P["b0"]
-        action[-m:, :n] = P["a0"] * noise(action[-m:, :n])
-        for layer, name in zip(layers, ("hid", "cat", "cond", "act")):
-            layer[RATE] = rate * P[name]
-        layers.category[RATE, :, -1] = rate * P["hid"]
-        layers.condition[RATE, :-1] *= P["old"]
-        descend(
-            network, lesson, loss, Schedule(epochs, N, P["contrast"], True), int(keys[0] >> np.uint64(2)) + R
-        )
-
-        rules[:, :, SLOT] = FREE
-        project_conditions(layers.condition, network.activations.category, n, rules, members)
+        network, bases = _with_new_rule(problem, settings, network, bases, stream)
+        descend(network, lesson, loss, Schedule(epochs, N, CONTRAST, True), (int(stream[0]) >> 2) + R)
+        bases.rules[:, :, SLOT] = FREE
+        project_conditions(network.layers.condition, network.activations.category, n, *bases)
         sources = np.empty((LANES, R, m), np.int32)
-        project_actions(layers.action, sizes, LANES, sources)
-        rules[:, :, ACTION:] = sources
-        stages.append((network, rules, members))
-        bits, wrong = measure(code, bitsets, rules, members)
-        if P["verbose"]:
-            print(R, C, wrong.astype(int))
-        best = min(best, *zip(wrong.tolist(), bits.tolist(), [R] * LANES, range(LANES)))
+        project_actions(network.layers.action, problem.sizes, True, sources)
+        bases.rules[:, :, ACTION:] = sources
+        rounds.append((network, bases))
+        bits, wrong = measure(code._replace(list_priors=False), bitsets, *bases).tolist()
+        best = min(best, *((wrong[lane], bits[lane], R, lane) for lane in range(LANES)))
         if best[0] == 0:
             break
     _, _, R, lane = best
     history = []
-    for index, (network, rules, members) in enumerate(stages[:R] if record else ()):
-        base = Base(rules[lane], members[lane])
-        actions = network.layers.action[WEIGHT, :, :, lane].reshape(-1, m, n + Q)
-        history.append(stage(problem, (index + 1) * epochs, network, lane, actions, base, base))
-    return compact(stages[R - 1][1][lane], stages[R - 1][2][lane]), len(stages) * epochs, tuple(history)
+    for count, (network, bases) in enumerate(rounds[:R], 1):
+        base = Base(bases.rules[lane], bases.members[lane])
+        if record:
+            actions = network.layers.action[WEIGHT, :, :, lane].reshape(count, m, -1)
+            history.append(stage(problem, count * epochs, network, lane, actions, base, base))
+    return compact(*base), len(rounds) * epochs, tuple(history)
+
+
+def _with_new_rule(
+    problem: Problem, settings: Settings, previous: Network | None, bases: Base, stream: np.ndarray
+) -> tuple[Network, Base]:
+    """A network that goes on from the last round, with one more rule and n more categories, all random."""
+    n, m, K, Q, _ = problem.sizes
+    kept = [compact(*lane) for lane in zip(*bases, strict=True)]
+    R = bases.rules.shape[1] + 1
+    C = n + (max(len(base.members) for base in kept) if settings.projection else bases.members.shape[1])
+    network = new_network(problem.sizes, R, C, True)
+    layers = network.layers
+    hidden, category, condition, action = (layer[WEIGHT] for layer in layers)
+    hidden[:] = problem.detectors[..., None] if previous is None else previous.layers.hidden[WEIGHT]
+    rules, members = np.zeros((LANES, R, ACTION + m), np.int32), np.zeros((LANES, C, K), bool)
+    rules[:, -1, SLOT] = FREE
+    is_spare = np.ones((C, 1, LANES), bool)
+    if settings.projection:
+        for lane, base in enumerate(kept):
+            rules[lane, :-1], members[lane, : len(base.members)] = base
+            is_spare[: len(base.members), :, lane] = False
+        inject(layers.category, layers.condition, n, rules, members)
+        action[:-m] = np.moveaxis(action_templates(rules[:, :-1], n + Q), 0, -1).reshape(-1, n + Q, LANES)
+    elif previous is not None:
+        _carry_over(previous.layers, layers, n)
+        is_spare[:-n] = False
+
+    noise = uniforms(stream, (C * K + m * n) * LANES, R << 32).reshape(-1, LANES)
+    np.copyto(category[:, :K], 2 * noise[: C * K].reshape(C, K, LANES) - 2, where=is_spare)
+    action[-m:, :n] = 0.5 * noise[C * K :].reshape(m, n, LANES)
+    condition[-1, np.arange(n) * (C + 1) + C - n] = 1.0  # each slot starts out linked to a spare category
+    condition[-1, -1] = -2.0
+    for layer, share in zip(layers, (SLOW_RATE, 1.0, 1.0, ACTION_RATE), strict=True):
+        layer[RATE] = settings.learning_rate * share
+    layers.category[RATE, :, -1] *= SLOW_RATE
+    return network, Base(rules, members)
+
+
+def _carry_over(old: Layers, new: Layers, n: int) -> None:
+    R, C = old.condition.shape[1], old.category.shape[1]
+    new.category[WEIGHT, :C] = old.category[WEIGHT]
+    new.action[WEIGHT, : old.action.shape[1]] = old.action[WEIGHT]
+    links = np.append(np.arange(n)[:, None] * (C + n) + np.arange(C), -1)
+    new.condition[WEIGHT, :R][:, links] = old.condition[WEIGHT]

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fastrule.inputs import InputError
 from fastrule.rulenet import settings as limits
+from fastrule.rulenet.backgrounds import output_bits
 from fastrule.rulenet.features import detectors, feature_matrix
 from fastrule.rulenet.network import Sizes
 from fastrule.rulenet.symbolic import ACTION, CATEGORY, EITHER, NO_TEST, SLOT, Base
@@ -27,6 +29,10 @@ class Problem:
     """(K, D) input to the hidden layer."""
     detectors: np.ndarray
     """(K, D) starting weights of the hidden layer."""
+
+    @cached_property
+    def output_bits(self) -> float:
+        return output_bits(self.inputs, self.outputs)
 
     def rule_base(self, base: Base, symbols: Sequence[str] = ()) -> RuleBase:
         """`symbols` names the columns of the members, if they go beyond the inputs' symbols."""

@@ -94,10 +94,10 @@ def _project_condition(
 
 
 @kernel
-def project_actions(layer: np.ndarray, sizes: Sizes, permuting_lanes: int, sources: np.ndarray) -> None:
+def project_actions(layer: np.ndarray, sizes: Sizes, permutes: bool, sources: np.ndarray) -> None:
     """Write each action's nearest template to `sources`, (LANES, R, m).
 
-    Templates all have one length, so the nearest takes the largest weights. In the first `permuting_lanes`
+    Templates all have one length, so the nearest takes the largest weights. If it `permutes`,
     an input goes to one output at most (§4.1), which makes it an assignment problem.
     """
     n, m, _, Q, _ = sizes
@@ -115,8 +115,8 @@ def project_actions(layer: np.ndarray, sizes: Sizes, permuting_lanes: int, sourc
                 for column in range(n + m):
                     weight = layer[WEIGHT, r * m + o, column if column < n else constant, lane]
                     cost[o, column] = -weight if column < n or column == n + o else 1e6
-                sources[lane, r, o] = constant if lane < permuting_lanes else best
-            if lane < permuting_lanes:
+                sources[lane, r, o] = constant if permutes else best
+            if permutes:
                 _assign(cost, owner, previous, duals)
                 for j in range(n):
                     if owner[j] >= 0:

@@ -1,4 +1,7 @@
-"""Setting up a round of the search: each lane removes some rules and starts one new rule from an example."""
+"""Setting up a round of the search. Each lane removes some rules and starts a new one from an example.
+
+In a round with two new rows, a partner grows beside the new rule: an old action with a fresh condition.
+"""
 
 from typing import NamedTuple
 
@@ -6,7 +9,7 @@ import numpy as np
 
 from fastrule.rulenet.bitsets import fitting
 from fastrule.rulenet.descent import draw
-from fastrule.rulenet.network import RATE, WEIGHT, Sizes
+from fastrule.rulenet.network import RATE, WEIGHT
 from fastrule.rulenet.symbolic import (
     ACTION,
     CATEGORY,
@@ -18,6 +21,7 @@ from fastrule.rulenet.symbolic import (
     copy_rows,
     erase,
     is_default,
+    is_erased,
     move_rule,
     set_condition,
 )
@@ -26,17 +30,17 @@ from fastrule.simd import LANES, inlined, kernel, lane, uniform
 ACTION_RATE = 1 / 6
 """Relative to the learning rate."""
 BIAS_RATE = 1 / 30
-"""Of the categories' biases and the hidden layer."""
+"""Likewise, for the categories' biases."""
 _NOBODY = -1
 
 
 class Proposals(NamedTuple):
-    """A base for each lane. It has one more row than the current base, and n more categories."""
+    """A base for each lane: the current one, with one or two new rows and n spare categories for each."""
 
     rules: np.ndarray
     members: np.ndarray
     seeds: np.ndarray
-    """The example that each lane's new rule starts from."""
+    """(LANES, new rows): the example that each new rule starts from."""
     owners: np.ndarray
     """For each example, the rule of the current base that gets it right, or -1."""
 
@@ -82,15 +86,16 @@ def start_actions(
     inputs: np.ndarray,
     outputs: np.ndarray,
     ordered: bool,
-    regrowing: int,
-    first_regrown: int,
+    regrown: np.ndarray,
     layer: np.ndarray,
     marks: np.ndarray,
     rate: float,
     key: int,
 ) -> None:
-    """The first `regrowing` lanes each remove a rule and start from one of its examples; the others start
-    from an exception. The new action leans towards its example, and learns from all that are left open."""
+    """Each lane removes its `regrown` rule and starts from one of its examples or, given -1, an exception.
+
+    The new action leans towards that example, and is to learn from all that the lane leaves open.
+    """
     rules, members, seeds, owners = proposals
     R, (N, n) = len(base.rules), inputs.shape
     for i in range(N):
@@ -105,15 +110,15 @@ def start_actions(
         own, dice = rules[at], at * 1000
         copy_rows(base.rules, own)
         copy_rows(base.members, members[at])
-        erase(own, R)
-        regrown = (first_regrown + at) % R if at < regrowing else _NOBODY
-        seeds[at] = seed = _example_of(owners, regrown, key, dice)
+        seeds[at, 0] = seed = _example_of(owners, regrown[at], key, dice)
         clears = draw(key, dice + 1, 2) == 0
         for r in range(R):
-            if r == regrown or (clears and _fits(own, r, inputs, outputs, seed) and not is_default(own, r)):
+            if r == regrown[at] or (
+                clears and _fits(own, r, inputs, outputs, seed) and not is_default(own, r)
+            ):
                 erase(own, r)
         for i in range(N):
-            if owners[i] == _NOBODY or (own[owners[i], EITHER] and own[owners[i], CATEGORY] == NO_TEST):
+            if owners[i] == _NOBODY or is_erased(own, owners[i]):
                 marks[i >> 5, 0, at] |= np.int32(1 << (i & 31))
         for o in range(outputs.shape[1]):
             total = layer[WEIGHT, o, n + outputs[seed, o], at] = 0.5 + uniform(np.uint64(key), dice + 2 + o)
@@ -125,48 +130,69 @@ def start_actions(
                 layer[RATE, o, source, at] = rate * ACTION_RATE
 
 
+@inlined
+def _free(rules: np.ndarray, r: int, new_row: int) -> None:
+    set_condition(rules, r, False, FREE, NO_TEST)
+    rules[r, SLOT + 1] = new_row  # so that it finds its seed and spare categories after any move
+
+
 @kernel
 def place_rules(
     base: Base,
     proposals: Proposals,
     sources: np.ndarray,
     inputs: np.ndarray,
-    gives: np.ndarray,
     ordered: bool,
+    regrown: np.ndarray,
+    gives: np.ndarray,
     marks: np.ndarray,
     key: int,
 ) -> None:
-    """Put each lane's new action in a rule whose condition is free, and mark which actions fit which examples."""
+    """Put the new actions in rules whose conditions are free, and mark which action fits which example."""
     rules, _, seeds, owners = proposals
-    R = len(base.rules)
+    R, rows = len(base.rules), rules.shape[1]
     for at in range(LANES):
-        own = rules[at]
+        own, dice = rules[at], at * 1000
+        has_default = R > 0 and is_default(own, R - 1)
         for o in range(sources.shape[2]):
             own[R, ACTION + o] = sources[at, 0, o]
-        if ordered and not (R and is_default(own, R - 1)):
-            set_condition(own, R, False, 0, NO_TEST)
-        else:
-            set_condition(own, R, False, FREE, NO_TEST)
-        if ordered and own[R, SLOT] == FREE:
-            if draw(key, 3 * at, 5) == 0:  # the new action becomes the default, and the old default a rule
-                for column in range(ACTION, own.shape[1]):
-                    own[R, column], own[R - 1, column] = own[R - 1, column], own[R, column]
-                seeds[at] = _example_of(owners, R - 1, key, 3 * at + 1)
-            lowest = 0  # the new rule must come before any that takes its example
-            while (
-                own[lowest, EITHER]
-                and own[lowest, CATEGORY] == NO_TEST
-                or not _holds(base, lowest, inputs, seeds[at])
-            ):
-                lowest += 1
-            move_rule(own, R, min(lowest, draw(key, 3 * at + 2, 2 * lowest + 1)))
+        _free(own, R, 0)
+        if has_default and draw(key, dice, 5) == 0:  # the new action and the default's change places
+            for column in range(ACTION, own.shape[1]):
+                own[R, column], own[R - 1, column] = own[R - 1, column], own[R, column]
+            seeds[at, 0] = _example_of(owners, R - 1, key, dice + 1)
+        holder = 0
+        while holder < R and not _holds(base, holder, inputs, seeds[at, 0]):
+            holder += 1
+
+        if rows > R + 1:
+            partner = draw(key, dice + 2, R)
+            if not ordered and holder < R:  # split the rule that has the example
+                partner = holder
+            for column in range(ACTION, own.shape[1]):
+                own[R + 1, column] = base.rules[partner, column]
+            _free(own, R + 1, 1)
+            seeds[at, 1] = _example_of(owners, partner, key, dice + 3)
+            if not is_default(own, partner):
+                erase(own, partner)
+
+        if ordered:
+            place = R
+            if has_default:  # the new rule must come before any that would take its example
+                lowest = R - 1 if is_erased(own, holder) else holder
+                place = min(lowest, draw(key, dice + 4, 2 * lowest + 1))
+            else:
+                set_condition(own, R, False, 0, NO_TEST)
+            move_rule(own, R, place)
+            if rows > R + 1:
+                move_rule(own, R + 1, draw(key, dice + 5, place + 1))
+
         for block in range(gives.shape[1]):
-            for r in range(R + 1):
+            for r in range(rows):
                 fits = fitting(gives, own, r, block)
-                erased = own[r, EITHER] and own[r, CATEGORY] == NO_TEST
                 for word in range(LANES):
                     marks[block * LANES + word, 0, at] = -1
-                    marks[block * LANES + word, 1 + r, at] = 0 if erased else lane(fits, word)
+                    marks[block * LANES + word, 1 + r, at] = 0 if is_erased(own, r) else lane(fits, word)
 
 
 @kernel
@@ -177,7 +203,6 @@ def start_conditions(
     inputs: np.ndarray,
     rate: float,
     key: int,
-    tune: np.ndarray,
 ) -> None:
     """Link each free condition to the old categories, and to a spare one for each slot.
 
@@ -185,27 +210,27 @@ def start_conditions(
     """
     rules, members, seeds, _ = proposals
     (_, C, K), n = members.shape, inputs.shape[1]
+    old = C - n * seeds.shape[1]
     for at in range(LANES):
         for c in range(C):
-            j = c - (C - n)
-            own_rate = rate if j >= 0 or at % tune[0] else 0.0
+            frozen = c < old and at % 2 == 0  # so that a good new rule is not lost with harm done elsewhere
+            own_rate = 0.0 if frozen else rate
+            category[RATE, c, K, at] = own_rate * BIAS_RATE
             for k in range(K):
                 category[RATE, c, k, at] = own_rate
-                if j >= 0:
-                    noise = uniform(np.uint64(key), (at * C + c) * K + k)
-                    category[WEIGHT, c, k, at] = (
-                        -0.1 if k == inputs[seeds[at], j] else tune[1] - tune[2] * noise
-                    )
-            category[RATE, c, K, at] = own_rate * BIAS_RATE
+                category[WEIGHT, c, k, at] *= 3.0 if frozen else 1.0
+            if c >= old:
+                for k in range(K):
+                    category[WEIGHT, c, k, at] = -1.0 - 1.5 * uniform(np.uint64(key), (at * C + c) * K + k)
+                new_row, j = divmod(c - old, n)
+                category[WEIGHT, c, inputs[seeds[at, new_row], j], at] = -0.1
         for r in range(rules.shape[1]):
             if rules[at, r, SLOT] == FREE:
-                condition[WEIGHT, r, n * C, at], condition[RATE, r, n * C, at] = tune[3], rate
+                condition[WEIGHT, r, n * C, at], condition[RATE, r, n * C, at] = -2.0, rate
                 for j in range(n):
-                    for c in range(C - n):
-                        condition[RATE, r, j * C + c, at] = rate if at & 4 or not tune[6] else 0.0
-                    spare = j * C + C - n + j
-                    noise = uniform(np.uint64(key), LANES * C * K + at * n + j)
-                    condition[WEIGHT, r, spare, at], condition[RATE, r, spare, at] = (
-                        tune[4] + tune[5] * noise,
-                        rate,
-                    )
+                    for c in range(old):
+                        condition[RATE, r, j * C + c, at] = rate
+                    spare = j * C + old + rules[at, r, SLOT + 1] * n + j
+                    noise = uniform(np.uint64(key), LANES * (C * K + spare) + at)
+                    condition[WEIGHT, r, spare, at] = 1.0 + 2.0 * noise
+                    condition[RATE, r, spare, at] = rate

@@ -50,6 +50,15 @@ def is_default(rules: np.ndarray, r: int) -> bool:
 
 
 @inlined
+def default_row(rules: np.ndarray) -> int:
+    """The first default rule, or the number of rows."""
+    r = 0
+    while r < len(rules) and not is_default(rules, r):
+        r += 1
+    return r
+
+
+@inlined
 def is_tested(rules: np.ndarray, category: int) -> bool:
     tested = False
     for r in range(len(rules)):
@@ -72,9 +81,13 @@ def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
             target[row, column] = source[row, column]
 
 
+def kept_rows(rules: np.ndarray) -> np.ndarray:
+    return (rules[:, CATEGORY] != NO_TEST) | (rules[:, EITHER] == 0)
+
+
 def compact(rules: np.ndarray, members: np.ndarray) -> Base:
     """A copy without empty rows and untested categories, and with categories in order of first use."""
-    rows = [row for row in rules.tolist() if row[CATEGORY] != NO_TEST or not row[EITHER]]
+    rows = rules[kept_rows(rules)].tolist()
     numbers = {NO_TEST: NO_TEST}
     for row in rows:
         for column in CATEGORY, CATEGORY + 1:

@@ -3,8 +3,6 @@
 No edit makes a rule, a test or a category, or gives a category a symbol that none had. Descent does that.
 """
 
-import numpy as np
-
 from fastrule.rulenet.bitsets import Bitsets
 from fastrule.rulenet.description import Code, description_length
 from fastrule.rulenet.symbolic import (
@@ -13,6 +11,7 @@ from fastrule.rulenet.symbolic import (
     SLOT,
     Base,
     copy_rows,
+    default_row,
     erase,
     is_erased,
     is_tested,
@@ -26,14 +25,14 @@ _WORK_A_CALL = 30_000_000  # as for a descent
 TOLERANCE = 1e-6
 
 
-def tidy(code: Code, bitsets: Bitsets, base: Base) -> tuple[float, int]:
-    """Edit `base` in place until no edit helps. Returns its bits and exceptions."""
+def tidy(code: Code, bitsets: Bitsets, base: Base) -> tuple[float, int, int]:
+    """Edit `base` in place until no edit helps. Returns its description length."""
     trial = Base(base.rules.copy(), base.members.copy())
     budget = max(1, _WORK_A_CALL // (2 * len(base.rules) * bitsets.meets.shape[1] + base.members.size + 1))
     position = remaining = -1
     while remaining:
-        bits, wrong, position, remaining = _try_edits(code, bitsets, base, trial, position, remaining, budget)
-    return bits, wrong
+        length, position, remaining = _try_edits(code, bitsets, base, trial, position, remaining, budget)
+    return length
 
 
 @inlined
@@ -46,8 +45,8 @@ def _applies(kind: int, a: int, b: int, base: Base, ordered: bool) -> bool:
         return a < b and is_tested(rules, a) and is_tested(rules, b)
     if kind == MOVE:
         return ordered and a != b and not is_erased(rules, a)
-    if kind == DROP_RULE:
-        return not is_erased(rules, a)
+    if kind == DROP_RULE:  # a list keeps its default
+        return rules[a, CATEGORY] != NO_TEST or (not is_erased(rules, a) and a > default_row(rules))
     category = rules[a >> 1, CATEGORY + (a & 1)]
     if kind == SUBSTITUTE:
         return category != NO_TEST and category != b and is_tested(rules, b)
@@ -79,12 +78,12 @@ def _edit(kind: int, a: int, b: int, base: Base) -> None:
 @kernel
 def _try_edits(
     code: Code, bitsets: Bitsets, base: Base, trial: Base, position: int, remaining: int, budget: int
-) -> tuple[float, int, int, int]:
+) -> tuple[tuple[float, int, int], int, int]:
     """Go round the numbered edits from `position` until a whole lap has failed, or `budget` are tried."""
     R, (C, K) = len(base.rules), base.members.shape
     heights, widths = (2 * R, C, 2 * R, C, R, R), (1, K, C, C, R, 1)
     lap = 2 * R + C * K + 2 * R * C + C * C + R * R + R
-    bits, wrong = description_length(code, bitsets, base.rules, base.members)
+    length = description_length(code, bitsets, base.rules, base.members)
     if remaining < 0:
         remaining = lap
     while remaining and budget:
@@ -99,8 +98,8 @@ def _try_edits(
             copy_rows(base.rules, trial.rules)
             copy_rows(base.members, trial.members)
             _edit(kind, a, b, trial)
-            trial_bits, trial_wrong = description_length(code, bitsets, trial.rules, trial.members)
-            if trial_bits < bits - TOLERANCE:
+            trial_length = description_length(code, bitsets, trial.rules, trial.members)
+            if trial_length[0] < length[0] - TOLERANCE:
                 _edit(kind, a, b, base)
-                bits, wrong, remaining = trial_bits, trial_wrong, lap
-    return bits, wrong, position, remaining
+                length, remaining = trial_length, lap
+    return length, position, remaining

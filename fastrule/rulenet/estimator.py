@@ -1,0 +1,114 @@
+"""RuleNet as a scikit-learn estimator."""
+
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from fastrule.rulenet.forms import paired, read_like, read_training, symbol_of, write
+from fastrule.rulenet.learner import learn
+from fastrule.rulenet.settings import Settings
+
+
+class RuleNet(BaseEstimator):
+    """Learns condition-action rules over categories of symbols, and predicts by those rules.
+
+    X and y each hold a row an example: strings, lists of symbols, a 2-D array, or a DataFrame with a column
+    a slot. y may also be one label a row.
+
+    Parameters
+    ----------
+    method : "search", or "paper" for the procedure in §5 of McMillan, Mozer and Smolensky (1991).
+    gate : "logistic" for the paper's normalised logistic, or "softmax".
+    learning_rate : Scales every gradient step.
+    epochs : Gradient steps between projections; None leaves it to the method.
+    max_rules : The most rules to learn; None leaves it to the method.
+    projection, soft_constraints : Switches for ablation studies.
+    features : A vector for each symbol, as a mapping or as a DataFrame indexed by symbol.
+    record_history : Whether to keep the rules and weights of each projection in `history_`.
+    random_state : An integer makes the fit repeatable, on any machine.
+
+    Attributes
+    ----------
+    rules_ : The `RuleBase`, with each rule's support and errors in training.
+    converged_ : Whether the rules get every training pair right.
+    n_iter_ : Gradient steps taken.
+    history_ : A `Stage` for each projection that led to the rules, if recorded.
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = Settings.method,
+        gate: str = Settings.gate,
+        learning_rate: float = Settings.learning_rate,
+        epochs: int | None = None,
+        max_rules: int | None = None,
+        projection: bool = True,
+        soft_constraints: bool = True,
+        features: Any = None,
+        record_history: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.method = method
+        self.gate = gate
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.max_rules = max_rules
+        self.projection = projection
+        self.soft_constraints = soft_constraints
+        self.features = features
+        self.record_history = record_history
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+        inputs, outputs = read_training(X, y)
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        features = self.features
+        if isinstance(features, pd.DataFrame):
+            features = dict(zip(features.index, features.to_numpy(), strict=True))
+        if hasattr(features, "items"):
+            features = {symbol_of(symbol): vector for symbol, vector in features.items()}
+        fit = learn(paired(inputs, outputs), settings, int(seed), features, self.record_history)
+        self.rules_, self.n_iter_, self.converged_, self.history_ = fit
+        self.n_features_in_ = inputs.codes.shape[1]
+        self._input_form, self._output_form = inputs.form, outputs.form
+        self._output_values = dict(zip(outputs.symbols, outputs.values, strict=True))
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Each input's output, in the form that `fit` was given y. Where no rule holds it is None."""
+        check_is_fitted(self)
+        inputs = read_like(X, self._input_form, "X")
+        code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys(inputs.symbols))}
+        codes = np.array([code_of[symbol] for symbol in inputs.symbols], np.int32)[inputs.codes]
+        _, outputs, symbols = self.rules_.apply(codes, tuple(code_of))
+        value_of = dict(zip(inputs.symbols, inputs.values, strict=True)) | self._output_values
+        index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
+        return write(outputs, [value_of.get(s, s) for s in symbols], self._output_form, index)
+
+    def which_rule(self, X: Any) -> np.ndarray:
+        """For each input, the position in `rules_` of the rule that fires, or -1 if none does."""
+        check_is_fitted(self)
+        inputs = read_like(X, self._input_form, "X")
+        return self.rules_.match(inputs.codes, inputs.symbols)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of inputs whose whole output is right. An uncovered input counts as wrong."""
+        check_is_fitted(self)
+        tables = read_like(X, self._input_form, "X"), read_like(y, self._output_form, "y")
+        return self.rules_.accuracy(paired(*tables))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.categorical = tags.input_tags.one_d_array = True
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
