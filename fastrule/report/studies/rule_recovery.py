@@ -17,8 +17,8 @@ from fastrule.rules import random_task
 _TEXT = """
 The paper's 14 sets were never published, so ours are random bases in its ranges; the second table lists
 them. Further rows draw a new base for every seed, with clean targets and with some corrupted. A
-distributed code is a random vector of six bits a symbol. Figures are percents, with 95% intervals. Each
-run has one of four outcomes:
+distributed code is a random vector of six bits a symbol. Figures are percents, with 95% intervals. A run of
+the paper's method keeps the best of 16 starts, judged on the training set. Each run has one of four outcomes:
 
 - **exact**: the original rules, under other category names;
 - **equivalent**: other rules that are right on every example of the original ones;
