@@ -63,7 +63,7 @@ def _claims(runs: pd.DataFrame, every: pd.DataFrame) -> list[Claim]:
         if model == "rulenet":
             judged = verdict(ours.min() >= 99.5, ours.min() >= 80)
         else:
-            judged = verdict((ours - theirs).abs().max() <= 10, ours.max() < 50)
+            judged = verdict((ours - np.array(theirs)).abs().max() <= 10, ours.max() < 50)
         paper = f"Test accuracy of {LEARNERS[model]}: {', '.join(map(str, theirs))}%"
         figures = ", ".join(f"{value:.1f}" for value in ours)
         claims.append(Claim("Table 1", paper, f"{learner}: {figures}%", judged))
