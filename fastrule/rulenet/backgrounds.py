@@ -67,7 +67,7 @@ def column_bits(values: np.ndarray, choices: int, contexts: np.ndarray) -> np.nd
 
 
 def input_savings(inputs: np.ndarray, symbols: int) -> tuple[float, float]:
-    """Bits saved over uniform inputs by each slot's own frequencies, and by conditioning on an earlier slot."""
+    """Bits saved over uniform inputs by each slot's frequencies, and by conditioning on an earlier slot."""
     table = log_factorials(symbols)
     uniform = len(inputs) * (table[symbols] - table[symbols - 1])
     contexts = np.column_stack([np.zeros(len(inputs), np.int32), inputs])

@@ -21,11 +21,11 @@ RECOPY_BITS = 3.0
 UNCLEAN_BITS = 8.0
 """For having exceptions at all: half falls due with the first."""
 MISFIRE_BITS = 5.5
-"""The least that it costs to point out a rule's error. Without it, a rule that is right half the time pays."""
+"""The least it costs to point out an error. Without it, a rule that is right half the time pays."""
 DEFAULT_BITS = 60.0
-"""For each halving of the default's share of the examples: unseen inputs end up there, so it should be broad."""
+"""For each halving of the default's share of the examples: it gets the unseen, so it should be broad."""
 LONE_MEMBER_BITS, IDLE_MEMBER_BITS = 4.0, 1.0
-"""For a member of a tested category that one example needs, or none. Such a category is likely to lack others."""
+"""For a member that one example needs, or none. Such a category is likely to lack others."""
 _WEAK_MEMBERS_UP_TO = 4096  # examples; with more, weak members are rare and slow to count
 _TIE_BREAK = 1e-3
 

@@ -31,7 +31,7 @@ def ordered_list(problem: Problem, rules: int, saving: float) -> Hypothesis:
 
 
 def exclusive(problem: Problem, rules: int, stream: np.ndarray, skew_saving: float = 0.0) -> Hypothesis:
-    """Inputs meet exactly one condition. Otherwise they are uniform or, given a saving, follow each slot's frequencies."""
+    """Inputs meet exactly one condition, and are otherwise uniform or, given a saving, skewed."""
     n, _, K, _, _ = problem.sizes
     background = problem.inputs if skew_saving else uniform_background(problem.sizes)
     if not skew_saving and K**n <= ENUMERATED:

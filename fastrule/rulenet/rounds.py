@@ -16,7 +16,8 @@ from fastrule.rulenet.settings import Settings
 from fastrule.rulenet.symbolic import ACTION, Base
 from fastrule.simd import LANES
 
-ACTION_STEPS, CONDITION_STEPS = 12, 50
+ACTION_STEPS, EXCLUSIVE_STEPS, ORDERED_STEPS = 12, 50, 100
+"""A list has no tightness to help it, and needs longer to find an AND whose halves tell nothing alone."""
 BATCH, CONTRAST = 128, 32
 """Examples and contrast strings a step. Large alphabets get more, so that each symbol is met often."""
 
@@ -72,7 +73,7 @@ def play_round(
     inject(layers.category, layers.condition, n, rules, members)
     start_conditions(layers.category, layers.condition, proposals, inputs, rate, key + 2)
     gate, floor = (FIRST_MATCH, 0.02) if ordered else (GATES[settings.gate], 0.01)
-    steps = int(settings.epochs or CONDITION_STEPS)
+    steps = int(settings.epochs or (ORDERED_STEPS if ordered else EXCLUSIVE_STEPS))
     schedule = Schedule(steps, min(N, max(BATCH, 4 * K)), 0 if ordered else max(CONTRAST, K))
     descend(network, lesson, Loss(gate, floor, 1.0, 0.5, float(settings.soft_constraints)), schedule, key + 3)
     project_conditions(layers.condition, network.activations.category, n, rules, members)

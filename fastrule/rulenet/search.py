@@ -19,7 +19,7 @@ MAX_RULES = 64
 TIDIED_LANES = 3
 SKEW_HANDICAP = 0.2
 """Bits an example. Real slots depend on each other, which exclusive rules could otherwise cash in on."""
-RETRIES = 2
+RETRIES = 1
 """Fresh starts in a row, from half of the best list's rules, that may fail before the search ends."""
 
 
@@ -65,7 +65,8 @@ class _Searcher:
         if self.skew_saving > 0:
             skewed = exclusive(self.problem, self.max_rules, self.stream, self.skew_saving)
             rivals.append(self.climb(skewed, self.nothing))
-        return min(self.best_list(), *rivals, key=lambda found: found.final_bits)
+        best, listed = min(rivals, key=lambda found: found.final_bits), self.best_list()
+        return best if best.final_bits < self.bits_as_list(listed) else listed
 
     def best_list(self) -> Found:
         """Lists have many local minima, as an early broad rule shapes all that follow."""
@@ -127,7 +128,7 @@ class _Searcher:
         return best
 
     def bits_as_list(self, found: Found) -> float:
-        """What the same rules would cost with no claim about the inputs."""
+        """What the rules cost as a list, leaving out the priors that only choose between lists."""
         return self.tidied(
             self.listed._replace(code=self.listed.code._replace(list_priors=False)), found.base
         ).bits

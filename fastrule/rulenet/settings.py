@@ -51,6 +51,4 @@ class Settings:
             if count is not None and not (isinstance(count, Integral) and 1 <= int(count) <= most):
                 raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {count!r}")
         if self.method == "search" and not self.projection:
-            raise InputError(
-                'projection can be switched off only with method="paper": the search moves between projected rules'
-            )
+            raise InputError('projection can be switched off only with method="paper"')

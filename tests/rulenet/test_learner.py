@@ -1,0 +1,70 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from fastrule.inputs import InputError
+from fastrule.rulenet import Settings, learn
+from fastrule.rules import FIGURE_2, Pairs, corrupt, figure_2_task, same_up_to_renaming
+
+TRAIN, TEST, _ = figure_2_task(0)
+
+
+@pytest.mark.parametrize("settings", [Settings(), Settings(gate="softmax"), Settings(method="paper")])
+def test_figure_2_is_recovered_and_recorded(settings):
+    fit = learn(TRAIN, settings, record=True)
+    assert fit.converged and same_up_to_renaming(fit.rules, FIGURE_2)
+    first, last = fit.history[0], fit.history[-1]
+    assert first.coverage < last.coverage == 1 and last.rules == fit.rules
+    assert set(last.after.copies.ravel()) == {0, 1} != set(last.before.copies.ravel())
+
+
+@pytest.mark.parametrize("method", ["search", "paper"])
+def test_without_gradient_steps_it_fails(method):
+    assert learn(TRAIN, Settings(method, learning_rate=0, epochs=5)).rules.accuracy(TEST) < 0.5
+
+
+def test_noise_needs_no_option():
+    fit = learn(corrupt(TRAIN, 0.05, 0))
+    assert not fit.converged and fit.rules.accuracy(TEST) == 1
+
+
+def test_row_order_does_not_matter():
+    assert learn(TRAIN[::-1]).rules == learn(TRAIN).rules
+
+
+def test_overlapping_rules_become_a_list_with_a_default():
+    inputs = ["".join(letters) for letters in product("abcdef", repeat=3)]
+    outputs = ["x" if s[0] in "ab" else "y" if s[1] in "bc" else "z" for s in inputs]
+    fit = learn(Pairs.encode(inputs + inputs[:1] * 2, [*outputs, outputs[0], "z"]))
+    assert [len(rule.condition) for rule in fit.rules] == [1, 1, 0]
+    assert fit.rules.accuracy(Pairs.encode(inputs, outputs)) == 1
+
+
+def test_features_place_a_symbol_that_training_lacks():
+    features = {symbol: [(code >> bit) & 1 for bit in range(4)] for code, symbol in enumerate(TRAIN.symbols)}
+    rules = learn(TRAIN, features={**features, "z": features["g"]}).rules
+    assert rules.accuracy(TEST) == 1
+    assert all(("z" in members) == ("g" in members) for members in rules.categories.values())
+
+
+@pytest.mark.parametrize("rows", [(["a"], ["a"]), (["ab"], ["ba"]), (["ab", "cd"], ["b", "d"])])
+def test_the_smallest_problems(rows):
+    assert learn(Pairs.encode(*rows)).converged
+
+
+def test_max_rules_holds():
+    assert len(learn(TRAIN, Settings(max_rules=2)).rules) == 2
+
+
+@pytest.mark.parametrize(
+    "bad", [{"gate": "x"}, {"learning_rate": np.nan}, {"epochs": 0}, {"projection": False}]
+)
+def test_bad_settings_are_named(bad):
+    with pytest.raises(InputError, match=next(iter(bad))):
+        Settings(**bad)
+
+
+def test_oversized_pairs_are_refused():
+    with pytest.raises(InputError, match="at most 32"):
+        learn(Pairs.encode(["a" * 33], ["a"]))
