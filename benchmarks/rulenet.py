@@ -1,0 +1,97 @@
+"""A RuleNet epoch beside JAX. `python -m benchmarks.rulenet` also times whole fits and `predict`."""
+
+import cProfile
+import pstats
+from functools import partial
+
+import numpy as np
+
+from benchmarks.comparison import Comparison, best_seconds
+from fastrule.rulenet import learn
+from fastrule.rulenet.backgrounds import uniform_background
+from fastrule.rulenet.descent import Lesson, Schedule, descend
+from fastrule.rulenet.estimator import RuleNet
+from fastrule.rulenet.gates import LOGISTIC, Loss
+from fastrule.rulenet.network import RATE, WEIGHT, new_network
+from fastrule.rulenet.paper import CONTRAST
+from fastrule.rulenet.problem import pose
+from fastrule.rules import figure_2_task, random_base, sample_examples, table_1_task
+from fastrule.rules.pairs import join_strings
+from fastrule.simd import LANES, random_bits
+
+RULES, CATEGORIES, EPOCHS, LEARNING_RATE = 5, 8, 40, 0.003
+KERNELS = {"_descend", "_try_edits", "_fill", "measure", "inject", "place_rules"}
+
+
+def measure() -> list[Comparison]:
+    """Figure 2's 200 examples, with every weight learning."""
+    from benchmarks.rulenet_peer import train
+
+    problem, random = pose(figure_2_task(0).train, None, True), np.random.default_rng(0)
+    n, _, K, _, _ = problem.sizes
+    network = new_network(problem.sizes, RULES, CATEGORIES, True)
+    start = [random.uniform(0.05, 0.3, layer.shape[1:]).astype(np.float32) for layer in network.layers]
+    marks = np.full((len(problem.inputs) // 32 + 1, 1, LANES), -1, np.int32)
+    lesson = Lesson(
+        problem.inputs, problem.outputs, problem.features, uniform_background(problem.sizes), marks
+    )
+
+    def ours() -> None:
+        for layer, weights in zip(network.layers, start, strict=True):
+            layer[WEIGHT], layer[RATE] = weights, LEARNING_RATE
+        schedule = Schedule(EPOCHS, len(problem.inputs), CONTRAST, True)
+        descend(network, lesson, Loss(LOGISTIC, 0.01, 1.0, 0.5, 1.0), schedule, 0)
+
+    draws = (random_bits(np.uint64(0), np.arange(EPOCHS * CONTRAST * n, dtype=np.uint64)) >> 32) * K >> 32
+    one_hot = np.eye(K, dtype=np.float32)
+    data = one_hot[problem.inputs], one_hot[problem.outputs], one_hot[draws.reshape(EPOCHS, CONTRAST, n)]
+
+    def peer(seeds: int) -> list[np.ndarray]:
+        weights = [np.moveaxis(layer, -1, 0)[np.arange(seeds) % LANES] for layer in start]
+        return [np.asarray(layer) for layer in train(weights, problem.features, *data, LEARNING_RATE)]
+
+    rate = LANES * EPOCHS / best_seconds(ours)
+    for layer, theirs in zip(network.layers, peer(LANES), strict=True):
+        # Near a tie, rounding decides which weight of a slot escapes decay, so allow a few to part.
+        if np.quantile(abs(np.moveaxis(layer[WEIGHT], -1, 0) - theirs), 0.95) > 1e-3:
+            raise AssertionError("RuleNet and its JAX peer disagree")
+    best = max(seeds * EPOCHS / best_seconds(partial(peer, seeds)) for seeds in (4, LANES, 64))
+    return [Comparison("RuleNet epoch, Figure 2", "epochs/s", rate, "JAX, vmapped over seeds", best, 20)]
+
+
+def _python_share(work: partial) -> float:
+    """The share of the time outside compiled code. Profiling slows Python, so this errs on the high side."""
+    profile = cProfile.Profile()
+    for _ in range(10):
+        profile.runcall(work)
+    stats = pstats.Stats(profile)
+    compiled = (
+        row[2]
+        for (_, _, name), row in stats.stats.items()
+        if name in KERNELS or name.startswith(("start_", "project_"))
+    )
+    return 1 - sum(compiled) / stats.total_tt
+
+
+def main() -> None:
+    for row in measure():
+        print(f"{row.work}: {row.ours:,.0f} {row.unit}, {row.ours / row.peer:.1f} times {row.peer_name}")
+    for pairs in table_1_task(2, 0).train, table_1_task(1, 0).train, figure_2_task(0).train:
+        fit = partial(learn, pairs)
+        print(
+            f"fit, {len(pairs)} rows: {1000 * best_seconds(fit):.1f} ms, {_python_share(fit):.0%} in Python"
+        )
+    pairs = figure_2_task(0).train
+    X, y = (join_strings(side, pairs.symbols, "") for side in (pairs.inputs, pairs.outputs))
+    predict = partial(RuleNet(random_state=0).fit(X, y).predict, X * 5000)
+    print(f"predict, 1,000,000 strings: {best_seconds(predict, 1):.2f} s", flush=True)
+    for symbols, sizes in (26, (1000, 10_000, 100_000)), (1000, (10_000, 100_000)):
+        examples = sample_examples(random_base(0, 5, 5, symbols), 100_000, 0)
+        for rows in sizes:
+            print(
+                f"fit, {rows:,} rows, {symbols} symbols: {best_seconds(partial(learn, examples[:rows]), 1):.2f} s"
+            )
+
+
+if __name__ == "__main__":
+    main()
