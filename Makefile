@@ -6,6 +6,9 @@ BIN := .venv/bin
 reproduce: .venv/has-dev
 	$(BIN)/fastrule reproduce --out results
 
+counting: .venv/has-dev
+	$(BIN)/fastrule reproduce counting counting_confirmed evolution batali_full --out results/counting
+
 test: lint
 	$(BIN)/pytest -q -n 2
 

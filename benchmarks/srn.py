@@ -127,7 +127,13 @@ def sizes() -> Iterator[Comparison]:
 def single_runs() -> Iterator[Comparison]:
     for symbols, hidden in (3, 3), (3, 10), (3, 50), (3, 100), (30, 10), (30, 100):
         words = words_over(symbols).split()
-        network = SRN(hidden, strings=int(5e8 / (Shape(symbols, hidden).work + 2000)), random_state=0)
+        network = SRN(
+            hidden,
+            loss="paper",
+            learning_rate=0.1,
+            strings=int(5e8 / (Shape(symbols, hidden).work + 2000)),
+            random_state=0,
+        )
         seconds = best_seconds(partial(network.fit, words))
         rate, name = max((peer_rate(name, symbols, hidden, 1), name) for name in (JAX, SCALAR))
         work = f"One SRN.fit, {hidden} hidden, {symbols} symbols"

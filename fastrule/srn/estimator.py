@@ -27,9 +27,9 @@ from fastrule.srn.training import train
 class SRN(BaseEstimator):
     """Predicts the next symbol of a string (Zuidema 1999).
 
-    `fastrule experiments srn` describes the parameters. Two defaults differ from the paper's, because they
-    learn better: `init_range` and `reset_context`. `keep` chooses the last weights or the best
-    checkpoint's.
+    `fastrule experiments srn` describes the parameters. Four defaults differ from the paper's, because they
+    learn better: `init_range`, `reset_context`, `loss` and `learning_rate`. `keep` chooses the last weights
+    or the best checkpoint's.
 
     Results have a row for each prefix of a string, from the empty one to the whole string. In `symbols_`, ""
     stands for the end of a string.
@@ -43,8 +43,8 @@ class SRN(BaseEstimator):
         recurrent: bool = True,
         init_range: float = 0.5,
         reset_context: bool = True,
-        learning_rate: float = 0.1,
-        loss: Loss = "paper",
+        learning_rate: float = 0.01,
+        loss: Loss = "cross_entropy",
         bptt_steps: int = 1,
         strings: int = 100_000,
         check_every: int = 1000,

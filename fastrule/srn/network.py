@@ -140,7 +140,10 @@ class Layout:
         """One value a run as a (1, LANES) tile; zero in lanes without a run."""
         tile: np.ndarray = np.zeros((1, LANES), dtype)
         values = np.asarray(values)
-        tile[0, : len(values) * LANES // self.runs] = values
+        with np.errstate(
+            over="ignore"
+        ):  # an absurd rate becomes infinite, and its run is reported as diverged
+            tile[0, : len(values) * LANES // self.runs] = values
         return tile
 
 

@@ -13,7 +13,7 @@ FIXTURE = Path(__file__).with_name("network_v1.json")
 
 @pytest.fixture(scope="module")
 def reber():
-    return SRN(strings=20_000, random_state=0).fit(load_language("reber"))
+    return SRN(random_state=0).fit(load_language("reber"))
 
 
 def test_it_predicts_legal_symbols(reber):

@@ -21,6 +21,12 @@ def rounded_means(
     return table.round({column: decimals for column in table.columns if column not in by})
 
 
+def with_rules(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs, with their learning rule named in one column."""
+    through_time = runs["bptt_steps"].map(lambda steps: f", {steps} steps" if steps > 1 else "")
+    return runs.assign(rule=runs["loss"] + through_time)
+
+
 def beside_controls(runs: pd.DataFrame, by: str) -> pd.DataFrame:
     """A row for each group and measure of the derived language, with its shuffled control."""
     parts = [
