@@ -1,7 +1,6 @@
 """What the studies of the `rule_learning` experiment share."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -44,10 +43,6 @@ def percent_table(
     for name in means:
         table[name] = mean_intervals(runs, by, name, sort=False)[name].round(1)
     return table
-
-
-def verdict(held: bool, partly: bool = False) -> Any:
-    return "held" if held else "partly held" if partly else "did not hold"
 
 
 def by_method(runs: pd.DataFrame, column: str, layout: str = "{:.1f}%") -> str:

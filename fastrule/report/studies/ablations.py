@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fastrule.report.findings import Claim, Findings
-from fastrule.report.studies._rule_learning import ACCURACIES, PAPER, percent_table, verdict, with_learners
+from fastrule.report.findings import Claim, Findings, verdict
+from fastrule.report.studies._rule_learning import ACCURACIES, PAPER, percent_table, with_learners
 
 _WHOLE = "none"
 

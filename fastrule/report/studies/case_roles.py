@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fastrule.report.findings import Claim, Findings
+from fastrule.report.findings import Claim, Findings, verdict
 from fastrule.report.studies._rule_learning import (
     ACCURACIES,
     PAPER,
@@ -11,7 +11,6 @@ from fastrule.report.studies._rule_learning import (
     by_method,
     code_block,
     percent_table,
-    verdict,
     with_learners,
 )
 from fastrule.rules import Pairs, RuleBase, case_role_task

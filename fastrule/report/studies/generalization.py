@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fastrule.report.drawing import new_figure
-from fastrule.report.findings import Claim, Findings
+from fastrule.report.findings import Claim, Findings, verdict
 from fastrule.report.studies._rule_learning import (
     ACCURACIES,
     COLOUR_OF,
@@ -13,7 +13,6 @@ from fastrule.report.studies._rule_learning import (
     PAPER,
     SEARCH,
     percent_table,
-    verdict,
     with_learners,
 )
 

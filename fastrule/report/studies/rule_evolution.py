@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from fastrule.experiments import run_of
 from fastrule.report.drawing import new_figure
-from fastrule.report.findings import Claim, Findings
+from fastrule.report.findings import Claim, Findings, verdict
 from fastrule.report.studies._rule_learning import (
     ACCURACIES,
     PAPER,
@@ -16,7 +16,6 @@ from fastrule.report.studies._rule_learning import (
     by_method,
     code_block,
     percent_table,
-    verdict,
     with_learners,
 )
 from fastrule.rulenet import Stage

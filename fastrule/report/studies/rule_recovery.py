@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from fastrule.report.findings import Claim, Findings
+from fastrule.report.findings import Claim, Findings, verdict
 from fastrule.report.studies._rule_learning import (
     OUTCOMES,
     PAPER,
     SEARCH,
     percent_table,
-    verdict,
     with_learners,
 )
 from fastrule.rules import random_task
