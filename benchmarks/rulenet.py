@@ -88,9 +88,8 @@ def main() -> None:
     for symbols, sizes in (26, (1000, 10_000, 100_000)), (1000, (10_000, 100_000)):
         examples = sample_examples(random_base(0, 5, 5, symbols), 100_000, 0)
         for rows in sizes:
-            print(
-                f"fit, {rows:,} rows, {symbols} symbols: {best_seconds(partial(learn, examples[:rows]), 1):.2f} s"
-            )
+            seconds = best_seconds(partial(learn, examples[:rows]), 1)
+            print(f"fit, {rows:,} rows, {symbols} symbols: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

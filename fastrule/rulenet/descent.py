@@ -1,6 +1,6 @@
 """Gradient descent (Adam) on LANES networks that see the same examples. Both methods use this one kernel."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,7 +91,7 @@ def descend(network: Network, lesson: Lesson, loss: Loss, schedule: Schedule, ke
 
 
 @inlined
-def draw(key: int, counter: int, count: int) -> int:
+def draw(key: int, counter: int, count: int) -> Any:
     """A random integer below `count`."""
     return np.int64(
         ((random_bits(np.uint64(key), counter) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)

@@ -87,7 +87,7 @@ def write(codes: np.ndarray, values: list[Any], form: Form, index: Any) -> Any:
     if form.row == "text":
         cells = join_strings(codes, [*map(symbol_of, values), ""], form.separator)
     else:
-        cells = decode(codes[:, 0] if form.row == "label" else codes, [*values, None])
+        cells = decode(codes[:, 0] if form.row == "label" else codes, [*values, None])  # type: ignore[list-item]
     if form.container == "list":
         rows = cells if form.row == "text" else cells.tolist()
         for position in uncovered.tolist():

@@ -20,6 +20,8 @@ ACTION_STEPS, EXCLUSIVE_STEPS, ORDERED_STEPS = 12, 50, 100
 """A list has no tightness to help it, and needs longer to find an AND whose halves tell nothing alone."""
 BATCH, CONTRAST = 128, 32
 """Examples and contrast strings a step. Large alphabets get more, so that each symbol is met often."""
+THOROUGH_STEPS, THOROUGH_BATCH = 120, 512
+"""For rules with so few examples that a short descent would hardly meet them."""
 
 
 class Round(NamedTuple):
@@ -46,6 +48,7 @@ def play_round(
     base: Base,
     regrown: np.ndarray,
     new_rows: int,
+    thorough: bool,
     key: int,
 ) -> Round:
     """Uses the random streams `key` to `key + 3`."""
@@ -73,8 +76,11 @@ def play_round(
     inject(layers.category, layers.condition, n, rules, members)
     start_conditions(layers.category, layers.condition, proposals, inputs, rate, key + 2)
     gate, floor = (FIRST_MATCH, 0.02) if ordered else (GATES[settings.gate], 0.01)
-    steps = int(settings.epochs or (ORDERED_STEPS if ordered else EXCLUSIVE_STEPS))
-    schedule = Schedule(steps, min(N, max(BATCH, 4 * K)), 0 if ordered else max(CONTRAST, K))
+    steps = int(
+        settings.epochs or (ORDERED_STEPS if ordered else THOROUGH_STEPS if thorough else EXCLUSIVE_STEPS)
+    )
+    batch = min(N, max(THOROUGH_BATCH if thorough else BATCH, 4 * K))
+    schedule = Schedule(steps, batch, 0 if ordered else max(CONTRAST, K))
     descend(network, lesson, Loss(gate, floor, 1.0, 0.5, float(settings.soft_constraints)), schedule, key + 3)
     project_conditions(layers.condition, network.activations.category, n, rules, members)
     return Round(Base(rules, members), network, acting.layers.action, sources, ACTION_STEPS + steps)

@@ -101,9 +101,18 @@ class _Searcher:
         regrowing = 0 if R == 0 else LANES if current.exceptions == 0 else 8 if failures else 4
         regrown = [(self.rounds * regrowing + lane) % R if lane < regrowing else -1 for lane in range(LANES)]
         in_pairs = R > 0 and failures % 2 == 1 and (current.exceptions > 0 or hypothesis.code.ordered)
+        nearly_covered = 0 < 10 * current.exceptions < len(self.problem.inputs)
+        thorough = failures > 0 and nearly_covered and not hypothesis.code.ordered
         key = (int(self.stream[0]) >> 2) + 4 * self.rounds
         played = play_round(
-            self.problem, self.settings, hypothesis, current.base, np.array(regrown), 1 + in_pairs, key
+            self.problem,
+            self.settings,
+            hypothesis,
+            current.base,
+            np.array(regrown),
+            1 + in_pairs,
+            thorough,
+            key,
         )
         self.steps += played.steps
 
