@@ -25,6 +25,7 @@ from fastrule.simd import (
     load,
     logistic,
     maximum,
+    minimum,
     select,
     splat,
     store,
@@ -32,6 +33,7 @@ from fastrule.simd import (
 from fastrule.srn.network import Layer, Net
 
 PAPER, SIGNED_SQUARE, CROSS_ENTROPY = range(3)
+CLIP = 1.0  # on r·δ at earlier steps, which can otherwise explode
 Span = tuple[int, int, int]
 Source = tuple[int, Lanes]
 """Where some hidden units lie, and a factor on their activations."""
@@ -203,6 +205,9 @@ def _through_time(net: Net, now: int) -> None:
     for age in range(1, net.depth):
         context = earlier(net, then) + layer.at, load(frames, then + net.keep_at)
         _pass_back(net, layer, width, (age - 1) * net.frame + layer.at, context, age * net.frame + layer.at)
+        for block in range(layer.blocks):
+            tile = age * net.frame + layer.at + block * width.value
+            store(net.deltas, tile, minimum(CLIP, maximum(-CLIP, load(net.deltas, tile, width))))
         then = earlier(net, then)
     for block in range(layer.blocks):
         tile = layer.at + block * width.value

@@ -180,3 +180,10 @@ def test_subnormal_weights_are_flushed():
     run = TrainingSettings(strings=5, learning_rate=0.0)
     weights = np.full((1, run.shape(3).size), 1e-40, np.float32)
     assert not train(COUNTING, [run], [0], weights).weights.any()
+
+
+def test_exploding_gradients_are_clipped():
+    run = TrainingSettings(
+        strings=3000, init_range=20.0, learning_rate=1.0, loss="cross_entropy", bptt_steps=25
+    )
+    assert np.abs(train(COUNTING, [run] * 16, range(16)).weights).max() < 1e5

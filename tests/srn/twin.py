@@ -39,6 +39,7 @@ class Twin:
             change["hidden"] = change["hidden"] + np.outer(z, delta)
             context = z[-self.shape.hidden :]
             delta = context * (1 - context) * (self.w["hidden"][-self.shape.hidden :] @ delta)
+            delta = np.clip(delta, -1 / rate, 1 / rate)
         for name, matrix in change.items():
             self.w[name] += rate * matrix
 
