@@ -8,17 +8,22 @@ from fastrule.inputs import TextFile
 @click.command()
 @click.argument("rules", type=click.Path(dir_okay=False))
 @click.argument("inputs", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option(
+    "--input", "columns", default="", metavar="COLUMNS", help="A table's input column, or one a slot."
+)
 @click.option("--explain", is_flag=True, help="After each output, add a tab and the number of its rule.")
-def command(rules: str, inputs: str, explain: bool) -> None:
+def command(rules: str, inputs: str, columns: str, explain: bool) -> None:
     """Apply the rule file RULES to INPUTS (- for standard input): one input a line in, one output a line out.
 
     An input that no rule covers gets the line <uncovered>.
     """
     from fastrule.rules import UNCOVERED, RuleBase
     from fastrule.rules.input_files import answer
+    from fastrule.rules.pair_files import column_names
 
     base = RuleBase.load(rules)
-    text, lines, fired = answer(base, TextFile.read("/dev/stdin" if inputs == "-" else inputs))
+    file = TextFile.read("/dev/stdin" if inputs == "-" else inputs)
+    text, lines, fired = answer(base, file, column_names(columns))
     covered = fired != UNCOVERED
     if explain:
         for line, rule in zip(lines[covered].tolist(), fired[covered].tolist(), strict=True):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrule.inputs import TextFile
+from fastrule.inputs import InputError, TextFile
 from fastrule.rules.base import UNCOVERED, RuleBase
 from fastrule.rules.pair_files import EMPTY_SLOT, split_strings
 from fastrule.rules.pairs import encode_afresh, join_strings
@@ -33,14 +33,19 @@ class _Inputs(NamedTuple):
     separator: str
 
 
-def answer(base: RuleBase, file: TextFile) -> Answers:
-    """Apply the rules to each input in the file, and write the outputs in the way the inputs were written."""
+def answer(base: RuleBase, file: TextFile, columns: Sequence[str] = ()) -> Answers:
+    """Apply the rules to each input in the file, and write the outputs in the way the inputs were written.
+
+    `columns` names a table's column of strings, or its column for each slot.
+    """
     file = normalised(file)
     if not file.text.strip():
         raise file.error(1, "the file is empty")
     texts = file.text.removesuffix("\n").split("\n")
-    header = _header(base, file)
-    inputs = _read_table(base, file, header) if header else _read_lines(base, file, texts)
+    header = find_header(file, columns) if columns else _header(base, file)
+    if columns and not header:
+        raise file.error(1, f"found no header with the columns {', '.join(columns)}")
+    inputs = _read_table(base, file, header, columns) if header else _read_lines(base, file, texts)
     codes, symbols = encode_afresh(inputs.symbols)
     fired, outputs, symbols = base.apply(codes.reshape(-1, base.input_slots), symbols)
     lines, text = np.array(inputs.lines, np.intp), np.full(len(texts), "", object)
@@ -71,13 +76,19 @@ def _could_be_input(base: RuleBase, cells: list[str]) -> bool:
     return list(map(len, cells)) == [base.input_slots]
 
 
-def _read_table(base: RuleBase, file: TextFile, header: Header) -> _Inputs:
+def _read_table(base: RuleBase, file: TextFile, header: Header, named: Sequence[str]) -> _Inputs:
     if header.line == 0:
         positions = list(range(base.input_slots))
-    elif base.input_names and "input" not in map(str.casefold, header.names):
+    elif len(named) == base.input_slots and (len(named) > 1 or base.input_names):
+        positions = [header.position(file, name) for name in named]
+    elif len(named) > 1:
+        raise file.error(header.line, f"name one column of strings, or {base.input_slots}: one for each slot")
+    elif not named and base.input_names and "input" not in map(str.casefold, header.names):
         positions = [header.position(file, name) for name in base.input_names]
     else:
-        lines, (strings,) = read_columns(file, header, [header.position(file, "input")])
+        lines, (strings,) = read_columns(
+            file, header, [header.position(file, named[0] if named else "input")]
+        )
         return _split(base, file, lines, strings)
     lines, columns = read_columns(file, header, positions)
     cells = chain.from_iterable(zip(*columns, strict=True))
@@ -86,7 +97,13 @@ def _read_table(base: RuleBase, file: TextFile, header: Header) -> _Inputs:
 
 def _read_lines(base: RuleBase, file: TextFile, texts: list[str]) -> _Inputs:
     texts = list(map(str.strip, texts))
-    return _split(base, file, list(compress(range(1, len(texts) + 1), texts)), list(filter(None, texts)))
+    lines, strings = list(compress(range(1, len(texts) + 1), texts)), list(filter(None, texts))
+    try:
+        return _split(base, file, lines, strings)
+    except InputError as error:
+        if any(delimiter in strings[-1] for delimiter in DELIMITERS):
+            raise InputError(f"{error}. If the file is a table, name its column with --input") from None
+        raise
 
 
 def _split(base: RuleBase, file: TextFile, lines: list[int], strings: list[str]) -> _Inputs:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import IO
 
 import numpy as np
@@ -117,27 +117,34 @@ def _two_columns(file: TextFile) -> Pairs:
         delimiter: [len(list(filter(None, row.cells))) for row in top] for delimiter, top in tops.items()
     }
     delimiter = max(widths, key=lambda delimiter: widths[delimiter].count(2))
-    if 2 not in widths[delimiter]:
+    top, width = tops[delimiter], widths[delimiter]
+    titles = len(list(takewhile(lambda cells: cells == 1, width)))
+    if width.count(2) < max(1, (len(width) - titles) / 2, min(titles, 2)):
         line = next(top[0].line for top in tops.values() if top)
         raise file.error(line, f"expected two columns split by tabs, commas or semicolons; {_NAMING_HINT}")
-    lines, (inputs, outputs) = read_columns(file, Header(0, ["input", "output"], delimiter), (0, 1))
+    header = Header(top[titles - 1].line if titles else 0, ["input", "output"], delimiter)
+    lines, (inputs, outputs) = read_columns(file, header, (0, 1))
     if len(lines) > 2 and _starts_with_header(file, lines, inputs, outputs):
         del lines[0], inputs[0], outputs[0]
+    elif titles:  # with no header under it, this may be a pair that lacks its output
+        raise file.error(top[0].line, f"expected 2 cells, found 1; if this is a title, {_NAMING_HINT}")
     return _from_strings(file, lines, inputs, outputs)
 
 
 def _starts_with_header(file: TextFile, lines: list[int], inputs: list[str], outputs: list[str]) -> bool:
-    """It does if both first cells are unlike the rest, in length and symbols. If less is odd, ask."""
+    """It does if two signs agree: usual column names, odd lengths, new symbols. If in doubt, ask."""
     split: Callable[[str], list[str]] = str.split if _has_space(inputs[1:] + outputs[1:]) else list
     misfits = [
         len(split(side[0])) != len(split(side[1])) == len(split(side[2])) for side in (inputs, outputs)
     ]
-    if not any(misfits):
+    usual = {inputs[0].casefold(), outputs[0].casefold()} <= _COLUMN_WORDS
+    if not (usual or any(misfits)):
         return False
-    if {inputs[0].casefold(), outputs[0].casefold()} <= _COLUMN_WORDS:
-        return True
     known = set(chain.from_iterable(map(split, inputs[1:] + outputs[1:])))
-    if all(misfits) and not known.issuperset([*split(inputs[0]), *split(outputs[0])]):
+    foreign = not known.issuperset([*split(inputs[0]), *split(outputs[0])])
+    if not any(misfits):
+        return foreign
+    if usual or (all(misfits) and foreign):
         return True
     raise file.error(
         lines[0], f"this row has another length than the next; if it is a header, {_NAMING_HINT}"

@@ -54,6 +54,8 @@ def test_apply_keeps_one_line_for_each_line(fastrule):
     [
         ("figure2", "h e d k\n", "k h e h\n"),
         ("figure2", "My inputs\nid,Input\n1,hedk\n", "\noutput\nkheh\n"),
+        ("figure2 --input stem", "Words;\nid;Stem\n1;hedk\n", "\noutput\nkheh\n"),
+        ("cities --input b,a", "a,b\nbig,New York\n", 'label,size2\n"far, away",big\n'),
         ("cities", "New York\tbig\nOslo\tbig\n", "far, away\tbig\n<uncovered>\n"),
         ("cities", "Size,id,City\nbig,1,New York\n", 'label,size2\n"far, away",big\n'),
     ],
@@ -66,6 +68,9 @@ def test_apply_answers_in_the_form_of_its_inputs(fastrule, rules, inputs, output
     ("line", "text", "message"),
     [
         ("apply figure2 file", "hedk\nhed\n", "file, line 2: the input 'hed' has 3 symbols, but 4"),
+        ("apply figure2 file", "id;stem\n1;hedk\n", "name its column with --input"),
+        ("apply figure2 file --input stem", "hedk\n", "found no header with the columns stem"),
+        ("apply figure2 file --input a,b", "a,b\nhe,dk\n", "one column of strings, or 4"),
         ("apply figure2 file", "", "file, line 1: the file is empty"),
         ("apply file figure2", "\nif then", "file, line 2:"),
         ("induce missing", "", "missing: No such file"),
