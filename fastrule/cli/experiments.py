@@ -38,8 +38,9 @@ def command(name: str | None) -> None:
 def _parameters(params: type[Params]) -> Iterator[tuple[str, str]]:
     for name, kind in parameter_kinds(params).items():
         field = params.model_fields[name]
-        if get_origin(field.annotation) is Literal:
-            kind = " | ".join(map(_written, get_args(field.annotation)))
+        for part in field.annotation, *get_args(field.annotation):  # perhaps `Literal[...] | None`
+            if get_origin(part) is Literal:
+                kind = " | ".join(map(_written, get_args(part)))
         for bound in field.metadata:
             kind += "".join(
                 f", {sign} {getattr(bound, key)}" for key, sign in _BOUNDS.items() if hasattr(bound, key)

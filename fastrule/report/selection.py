@@ -59,7 +59,7 @@ def filtered(runs: pd.DataFrame, where: str | None) -> pd.DataFrame:
     return runs[kept.to_numpy(bool, na_value=False)]
 
 
-_EXAMPLE = "Write it as in: hidden >= 10 and language == 'anbn'"
+_EXAMPLE = "Write it as in: hidden >= 10 and loss == 'paper'"
 
 
 def has_failed(runs: pd.DataFrame) -> pd.Series:

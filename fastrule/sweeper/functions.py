@@ -5,13 +5,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from pydantic import PydanticUserError, ValidationError, create_model, model_validator
 
 from fastrule.inputs import InputError
-from fastrule.sweeper.columns import RESERVED
+from fastrule.sweeper.columns import RESERVED, parameter_kinds
 from fastrule.sweeper.experiment import Experiment, Params, Results, Run
 from fastrule.sweeper.spec import explain
 
@@ -64,11 +65,20 @@ def from_function(function: Callable[..., Any]) -> Experiment[Any]:
 
 def vary(base: Experiment[Any], function: Callable[..., dict[str, Any]]) -> Experiment[Any]:
     """`base` under other parameters, which `function` turns into its own. Runs still share batches."""
+    files = [name for name, kind in parameter_kinds(base.params).items() if kind == "file"]
 
     @lru_cache(maxsize=256)
     def translate(setting: Params) -> Params:
         try:
-            return base.params.model_validate(function(**vars(setting)))
+            given = function(**vars(setting))
+        except Exception as error:
+            raise ValueError(f"{function.__name__}({setting}) raised {error!r}") from None
+        for name in files if isinstance(given, dict) else ():
+            if isinstance(given.get(name), str | PathLike):  # its text would be in no run's id
+                advice = f"take it as a parameter, `{name}: TextFile | None`, and name the file in the spec"
+                raise ValueError(f"{function.__name__} gave a path for {name}; {advice}")
+        try:
+            return base.params.model_validate(given)
         except ValidationError as error:
             raise ValueError(f"{function.__name__} gave {explain(error, base.params.model_fields)}") from None
 

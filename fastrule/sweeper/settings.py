@@ -152,6 +152,8 @@ class Settings:
         span = _interval(Interval, given, f"random.params.{name}")
         if kind == "int":  # the two ends are as likely as the numbers between
             low, high = sorted((span.start, span.stop))
+            if math.ceil(low) > high:
+                raise InputError(f"random.params.{name}: no whole number lies between {low} and {high}")
             span.start, span.stop = math.ceil(low) - 0.4999, math.floor(high) + 0.4999
         return Computed(section.samples, lambda at: span.at(draw(at), kind))
 

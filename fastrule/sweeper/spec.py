@@ -85,6 +85,9 @@ class Spec(Block):
         self.override(self.quick.params | ({"seeds": self.quick.seeds} if self.quick.seeds else {}))
 
 
+_SECTIONS: dict[Any, type[Section]] = {"union": Block, "random": Random, "quick": Seeded}
+
+
 def read_spec(source: str | PathLike[str] | Mapping[str, Any]) -> tuple[Spec, Path]:
     """The spec, and the folder that its files are relative to. A `.json` file is a store's record of one."""
     if isinstance(source, Mapping):
@@ -144,7 +147,10 @@ def explain(error: ValidationError, known: Iterable[str], where: str = "") -> st
         key = where + ".".join(map(str, problem["loc"]))
         message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
         if problem["type"] == "extra_forbidden":
-            problems.append(f"unknown key {key!r}{suggestion(str(problem['loc'][-1]), known)}")
+            *sections, name = problem["loc"]
+            homes = [_SECTIONS[section] for section in sections if section in _SECTIONS]
+            keys = homes[-1].model_fields if homes else known
+            problems.append(f"unknown key {key!r}{suggestion(str(name), keys)}")
         elif problem["type"] == "missing":
             problems.append(f"{key} is required")
         elif problem["loc"]:

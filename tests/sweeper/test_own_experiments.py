@@ -103,6 +103,13 @@ def test_a_variant_gives_the_built_in_results_and_its_bad_values_are_refused():
     pd.testing.assert_series_equal(ours["rmse"], base["rmse"], check_exact=True)
     with pytest.raises(InputError, match="hidden = -1"):
         run(scaled, params={"hidden": -1})
+    with pytest.raises(InputError, match=r"hidden=0\) raised ZeroDivisionError"):
+        run(scaled, params={"hidden": 0})
+
+
+def test_a_variant_is_told_how_to_pass_on_a_file():
+    with pytest.raises(InputError, match="take it as a parameter, `grammar: TextFile"):
+        run(variant_of("srn")(lambda: {"grammar": "mine.txt"}))
 
 
 def test_a_built_in_row_rebuilds_its_run_unless_the_numerics_differ():
@@ -116,5 +123,6 @@ def test_a_built_in_row_rebuilds_its_run_unless_the_numerics_differ():
 
 def test_experiments_are_listed_with_their_parameters_and_columns():
     assert "srn" in cli("experiments").stdout
+    assert '"palindromes"' in cli("experiments", "srn").stdout  # the choices of an optional parameter
     assert all(word in cli("experiments", "srn").stdout for word in ("hidden = 10", "rmse", "Curves"))
     assert "bias = 0.5" in cli("experiments", "toys:walk").stdout
