@@ -22,7 +22,7 @@ def main(parts: list[str]) -> None:
             module = import_module(f"benchmarks.{part}")
             if part == "features":
                 table = pd.DataFrame(
-                    {"work": work, "seconds": f"{time:.2f}"} for work, time in module.timings().items()
+                    {"work": work, "seconds": f"{time:.3g}"} for work, time in module.timings().items()
                 )
             else:
                 table = pd.DataFrame(row.cells() for row in module.measure())

@@ -1,6 +1,8 @@
 """Wall times of whole commands and calls, small and large, which have no peer. Their unit is seconds."""
 
+import cProfile
 import os
+import pstats
 import subprocess
 import sys
 import time
@@ -15,11 +17,25 @@ import numpy as np
 
 from benchmarks.comparison import best_seconds
 from fastrule import SRN, RuleNet, load_language, sweep
+from fastrule.rulenet import learn
+from fastrule.rules import figure_2_task, random_base, sample_examples, table_1_task
+
+_RULE_KERNELS = (
+    "_descend",
+    "_try_edits",
+    "_fill",
+    "_hash_rows",
+    "measure",
+    "inject",
+    "place_",
+    "start_",
+    "project_",
+)
 
 
 def timings() -> dict[str, float]:
     with TemporaryDirectory() as folder, chdir(folder):
-        return dict([*_start_up(), *_sweeps(), *_estimators()])
+        return dict([*_start_up(), *_sweeps(), *_estimators(), *_rule_fits()])
 
 
 def _command(line: str, **environment: str) -> None:
@@ -89,3 +105,27 @@ def _estimators() -> Iterator[tuple[str, float]]:
     inputs = [a + b for a in "abc" for b in "abc"]
     rules = RuleNet(random_state=0).fit(inputs, [string[::-1] for string in inputs])
     yield "RuleNet.predict, 1,000,000 inputs", best_seconds(partial(rules.predict, ["ab", "ca"] * 500_000), 1)
+
+
+def _rule_fits() -> Iterator[tuple[str, float]]:
+    for task in table_1_task(2, 0), table_1_task(4, 0), table_1_task(1, 0), figure_2_task(0):
+        fit = partial(learn, task.train)
+        seconds = best_seconds(fit)
+        yield (
+            f"RuleNet fit, {len(task.train)} rows ({1 - _kernel_seconds(fit) / seconds:.0%} in Python)",
+            seconds,
+        )
+    for symbols in 26, 1000:
+        examples = sample_examples(random_base(0, 5, 5, symbols), 100_000, 0)
+        for rows in 10_000, 100_000:
+            yield f"RuleNet fit, {rows:,} rows, {symbols} symbols", _once(partial(learn, examples[:rows]))
+
+
+def _kernel_seconds(work: Callable[[], object]) -> float:
+    def profiled() -> float:
+        profile = cProfile.Profile()
+        profile.runcall(work)
+        rows = pstats.Stats(profile).stats.items()
+        return sum(row[2] for (_, _, name), row in rows if name.startswith(_RULE_KERNELS))
+
+    return min(profiled() for _ in range(3))

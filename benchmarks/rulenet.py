@@ -1,26 +1,20 @@
-"""A RuleNet epoch beside JAX. `python -m benchmarks.rulenet` also times whole fits and `predict`."""
+"""A RuleNet epoch beside JAX."""
 
-import cProfile
-import pstats
 from functools import partial
 
 import numpy as np
 
 from benchmarks.comparison import Comparison, best_seconds
-from fastrule.rulenet import learn
 from fastrule.rulenet.backgrounds import uniform_background
 from fastrule.rulenet.descent import Lesson, Schedule, descend
-from fastrule.rulenet.estimator import RuleNet
 from fastrule.rulenet.gates import LOGISTIC, Loss
 from fastrule.rulenet.network import RATE, WEIGHT, new_network
 from fastrule.rulenet.paper import CONTRAST
 from fastrule.rulenet.problem import pose
-from fastrule.rules import figure_2_task, random_base, sample_examples, table_1_task
-from fastrule.rules.pairs import join_strings
+from fastrule.rules import figure_2_task
 from fastrule.simd import LANES, random_bits
 
 RULES, CATEGORIES, EPOCHS, LEARNING_RATE = 5, 8, 40, 0.003
-KERNELS = {"_descend", "_try_edits", "_fill", "measure", "inject", "place_rules"}
 
 
 def measure() -> list[Comparison]:
@@ -57,40 +51,3 @@ def measure() -> list[Comparison]:
             raise AssertionError("RuleNet and its JAX peer disagree")
     best = max(seeds * EPOCHS / best_seconds(partial(peer, seeds)) for seeds in (4, LANES, 64))
     return [Comparison("RuleNet epoch, Figure 2", "epochs/s", rate, "JAX, vmapped over seeds", best, 20)]
-
-
-def _python_share(work: partial) -> float:
-    """The share of the time outside compiled code. Profiling slows Python, so this errs on the high side."""
-    profile = cProfile.Profile()
-    for _ in range(10):
-        profile.runcall(work)
-    stats = pstats.Stats(profile)
-    compiled = (
-        row[2]
-        for (_, _, name), row in stats.stats.items()
-        if name in KERNELS or name.startswith(("start_", "project_"))
-    )
-    return 1 - sum(compiled) / stats.total_tt
-
-
-def main() -> None:
-    for row in measure():
-        print(f"{row.work}: {row.ours:,.0f} {row.unit}, {row.ours / row.peer:.1f} times {row.peer_name}")
-    for pairs in table_1_task(2, 0).train, table_1_task(1, 0).train, figure_2_task(0).train:
-        fit = partial(learn, pairs)
-        print(
-            f"fit, {len(pairs)} rows: {1000 * best_seconds(fit):.1f} ms, {_python_share(fit):.0%} in Python"
-        )
-    pairs = figure_2_task(0).train
-    X, y = (join_strings(side, pairs.symbols, "") for side in (pairs.inputs, pairs.outputs))
-    predict = partial(RuleNet(random_state=0).fit(X, y).predict, X * 5000)
-    print(f"predict, 1,000,000 strings: {best_seconds(predict, 1):.2f} s", flush=True)
-    for symbols, sizes in (26, (1000, 10_000, 100_000)), (1000, (10_000, 100_000)):
-        examples = sample_examples(random_base(0, 5, 5, symbols), 100_000, 0)
-        for rows in sizes:
-            seconds = best_seconds(partial(learn, examples[:rows]), 1)
-            print(f"fit, {rows:,} rows, {symbols} symbols: {seconds:.2f} s")
-
-
-if __name__ == "__main__":
-    main()

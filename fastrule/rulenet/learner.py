@@ -10,6 +10,7 @@ from fastrule.rulenet.paper import iterate_projection
 from fastrule.rulenet.problem import pose
 from fastrule.rulenet.search import search
 from fastrule.rulenet.settings import MAX_SYMBOLS, Settings
+from fastrule.rulenet.symbolic import separated
 from fastrule.rules import Pairs, RuleBase
 
 _DEFAULTS = Settings()
@@ -39,7 +40,7 @@ def learn(
     problem = pose(pairs, features, settings.method == "paper")
     method = iterate_projection if settings.method == "paper" else search
     base, epochs, history = method(problem, settings, seed, record)
-    symbols = problem.symbols[: problem.sizes.input_symbols]
+    base, symbols = separated(base, problem.inputs), problem.symbols[: problem.sizes.input_symbols]
     if features is not None and (unseen := sorted(set(features) - set(symbols))):
         symbols = (*symbols, *unseen)
         base = base._replace(members=extended(base.members, feature_matrix(features, symbols)))

@@ -13,7 +13,7 @@ from fastrule.rulenet.features import detectors, feature_matrix
 from fastrule.rulenet.network import Sizes
 from fastrule.rulenet.symbolic import ACTION, CATEGORY, EITHER, NO_TEST, SLOT, Base
 from fastrule.rules import Member, Pairs, Rule, RuleBase, category_name, learned_base
-from fastrule.simd import random_bits
+from fastrule.simd import kernel, random_bits
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def pose(pairs: Pairs, features: Mapping[str, Sequence[float]] | None, hidden_la
     symbols, K = tuple(pairs.symbols[code] for code in used), int(read.sum())
     recode = np.zeros(len(pairs.symbols), np.int32)
     recode[used] = np.arange(len(used))
-    inputs, outputs = _representatives(recode[pairs.inputs], recode[pairs.outputs])
+    inputs, outputs = _representatives(recode.take(pairs.inputs), recode.take(pairs.outputs))
     _check(
         len(inputs) * (n + m) * len(used), limits.MAX_TABLE_BITS, "as the product of rows, slots and symbols"
     )
@@ -87,8 +87,8 @@ def _representatives(inputs: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarra
 
     Repeats are evidence, but not independent evidence: a pair seen c times is kept 1 + ⌊log₂ c⌋ times.
     """
-    of_input = _hashes(inputs, np.zeros(len(inputs), np.uint64))
-    _, first, counts = np.unique(_hashes(outputs, of_input), return_index=True, return_counts=True)
+    of_input = _hash_rows(inputs, np.zeros(len(inputs), np.uint64))
+    _, first, counts = np.unique(_hash_rows(outputs, of_input), return_index=True, return_counts=True)
     group = np.unique(of_input[first], return_inverse=True)[1]
     commonest = np.zeros(len(first), counts.dtype)
     np.maximum.at(commonest, group, counts)
@@ -96,7 +96,10 @@ def _representatives(inputs: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarra
     return inputs[kept], outputs[kept]
 
 
-def _hashes(rows: np.ndarray, start: np.ndarray) -> np.ndarray:
-    for column in rows.T:
-        start = random_bits(start, column)
-    return start
+@kernel
+def _hash_rows(rows: np.ndarray, start: np.ndarray) -> np.ndarray:
+    hashes = start.copy()
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            hashes[i] = random_bits(hashes[i], rows[i, j])
+    return hashes

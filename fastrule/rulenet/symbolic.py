@@ -93,3 +93,20 @@ def compact(rules: np.ndarray, members: np.ndarray) -> Base:
         for column in CATEGORY, CATEGORY + 1:
             row[column] = numbers.setdefault(row[column], len(numbers) - 1)
     return Base(np.array(rows, np.int32).reshape(-1, rules.shape[1]), members.take(list(numbers)[1:], axis=0))
+
+
+def separated(base: Base, inputs: np.ndarray) -> Base:
+    """Split each category that spans slots with no symbol in common, such as verbs and nouns.
+
+    Merging them saves a few bits and changes no answer on such inputs, but it makes the rules hard to read.
+    """
+    n, (C, K) = inputs.shape[1], base.members.shape
+    seen = np.zeros((n, K), bool)
+    seen[np.arange(n), inputs] = True
+    if seen.all(axis=0).any():
+        return base
+    linked = np.linalg.matrix_power(seen @ seen.T, n)
+    rules, kind = base.rules.copy(), linked.argmax(axis=1)
+    tests = rules[:, CATEGORY:ACTION]
+    tests += (tests != NO_TEST) * C * kind[rules[:, SLOT:CATEGORY]]
+    return compact(rules, ((linked @ seen)[:, None] & base.members).reshape(n * C, K))
