@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from fastrule.inputs import InputError
+from fastrule.inputs import InputError, suggestion, validated
 from fastrule.sweeper.columns import setting_of
 from fastrule.sweeper.experiment import Experiment, Run
 from fastrule.sweeper.functions import vary
-from fastrule.sweeper.plan import Plan, make_plan, validated
+from fastrule.sweeper.plan import Plan, make_plan
 from fastrule.sweeper.source import Source
-from fastrule.sweeper.spec import read_spec, suggestion
+from fastrule.sweeper.spec import read_spec
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -84,10 +84,15 @@ class OnTask(Params):
             _examples_of(self.rules)
         if self.pairs:
             self._read(self.pairs)
-        if self.test_pairs:
-            self._read(self.test_pairs)
+        if self.pairs and self.test_pairs:
+            train, test = (_slots(self._read(file)) for file in (self.pairs, self.test_pairs))
+            if train != test:
+                raise InputError(f"test_pairs: {self.test_pairs.name} maps {test} slots, and pairs {train}")
         if self.features:
-            _features_of(self.features)
+            train_pairs = self._clean_task(0).train
+            symbols = {train_pairs.symbols[code] for code in np.unique(train_pairs.inputs)}
+            if missing := sorted(symbols - set(_features_of(self.features))):
+                raise InputError(f"features: {self.features.name} has no row for the symbol {missing[0]!r}")
         return self
 
     def task(self, seed: int) -> Task:
@@ -129,6 +134,10 @@ class OnTask(Params):
         if self.pairs and file is not self.pairs:  # the training file fixes the order of the slots
             inputs = self._read(self.pairs).input_names or inputs
         return _pairs_of(file, inputs, outputs)
+
+
+def _slots(pairs: Pairs) -> str:
+    return f"{pairs.inputs.shape[1]} to {pairs.outputs.shape[1]}"
 
 
 @lru_cache(4)

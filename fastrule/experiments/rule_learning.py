@@ -10,11 +10,18 @@ from fastrule.baselines.greedy import learn_greedily
 from fastrule.baselines.jacobs import MAX_EXPERTS, Jacobs
 from fastrule.experiments._tasks import OnTask
 from fastrule.rulenet import Fit, Settings, learn
+from fastrule.rulenet.settings import MAX_EPOCHS
 from fastrule.rules import UNCOVERED, RuleBase, Task, same_up_to_renaming
 from fastrule.rules.notation import rule_file
 from fastrule.sweeper.experiment import Column, Experiment, Results, Run
 
 _EXPERTS_FOR_UNKNOWN_RULES = 8
+_RULENET_ONLY = "code features method gate projection soft_constraints projection_epochs max_rules"
+_MODELS_THAT_USE = {
+    **dict.fromkeys(_RULENET_ONLY.split(), ("rulenet",)),
+    **dict.fromkeys(["weight_decay", "experts"], ("jacobs", "backprop")),
+    "learning_rate": ("rulenet", "jacobs", "backprop"),
+}
 
 
 class RuleLearningParams(OnTask):
@@ -29,7 +36,10 @@ class RuleLearningParams(OnTask):
     projection: bool = Field(True, description="Whether the paper's method goes on from projected weights.")
     soft_constraints: bool = Field(True, description="Whether RuleNet has the soft constraints of §4.2.")
     projection_epochs: int | None = Field(
-        None, description="RuleNet's epochs between projections; by default, the method's own."
+        None,
+        ge=1,
+        le=MAX_EPOCHS,
+        description="RuleNet's epochs between projections; by default, the method's own.",
     )
     max_rules: int | None = Field(None, description="The most rules that RuleNet may use.")
     weight_decay: float = Field(
@@ -45,6 +55,11 @@ class RuleLearningParams(OnTask):
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
+        for name, models in _MODELS_THAT_USE.items():
+            if self.model not in models and getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(
+                    f"{name} has no effect on model = {self.model!r}; set it in a [[union]] entry"
+                )
         self.settings()
         return self
 

@@ -10,14 +10,14 @@ import pandas as pd
 from matplotlib import rc_context, style
 
 from fastrule.experiments import plan_sweep
-from fastrule.inputs import InputError
+from fastrule.inputs import InputError, suggestion
 from fastrule.report.drawing import STYLE, save_figure
 from fastrule.report.findings import Findings
 from fastrule.report.formats import ENDINGS, render
 from fastrule.report.readme import QUICK_NOTICE, Section, read_sections, readme_text
 from fastrule.sweeper.frames import Contents
 from fastrule.sweeper.runner import Sweep, run_sweeps
-from fastrule.sweeper.spec import read_spec, suggestion
+from fastrule.sweeper.spec import read_spec
 from fastrule.sweeper.store import Store, StoreWarning, Tally, write_text
 
 _PACKAGE = Path(__file__).parent.parent

@@ -6,11 +6,10 @@ from os import PathLike
 
 import pandas as pd
 
-from fastrule.inputs import InputError
+from fastrule.inputs import InputError, suggestion
 from fastrule.report.intervals import grouped, names
 from fastrule.sweeper.columns import DIGEST
 from fastrule.sweeper.frames import setting_columns
-from fastrule.sweeper.spec import suggestion
 from fastrule.sweeper.store import StoreWarning
 
 Runs = pd.DataFrame | str | PathLike[str]

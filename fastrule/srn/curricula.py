@@ -11,15 +11,26 @@ from fastrule.simd import LANES, kernel, random_bits
 from fastrule.srn.reading import Lessons
 
 
-class Curriculum:
-    """The language's strings in the order in which they join. `stages` is (first length, strings a stage)."""
+class Stages(NamedTuple):
+    start_length: int
+    strings_each: int | None
+    strings_in_all: int = 0
+    """To share among the stages, if `strings_each` is not given."""
 
-    def __init__(self, language: Language, stages: tuple[int, int] | None) -> None:
+
+class Curriculum:
+    """The language's strings in the order in which they join."""
+
+    def __init__(self, language: Language, stages: Stages | None) -> None:
         self._stage_of_length = dict.fromkeys(map(len, language.strings), 0)
         self.stage_strings = 1
         if stages:
-            start_length, self.stage_strings = stages
-            lengths = sorted(self._stage_of_length, key=lambda length: (abs(length - start_length), length))
+            self.stage_strings = stages.strings_each or max(
+                1, stages.strings_in_all // len(self._stage_of_length)
+            )
+            lengths = sorted(
+                self._stage_of_length, key=lambda length: (abs(length - stages.start_length), length)
+            )
             self._stage_of_length = {length: stage for stage, length in enumerate(lengths)}
         self._strings = sorted(language.strings, key=self.joins_at)
         self._in_play = np.cumsum(np.bincount([self.joins_at(string) for string in self._strings]))

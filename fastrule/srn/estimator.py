@@ -49,7 +49,7 @@ class SRN(BaseEstimator):
         strings: int = 100_000,
         check_every: int = 1000,
         curriculum: Literal["none", "grow", "disturb"] = "none",
-        stage_strings: int = 60_000,
+        stage_strings: int | None = None,
         start_length: int = 0,
         disturbance: float = 0.5,
         fade_strings: int | None = None,

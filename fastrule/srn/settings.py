@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from fastrule.inputs import InputError
+from fastrule.srn.curricula import Stages
 from fastrule.srn.network import Shape
 
 MAX_WORK = 50_000_000
@@ -54,7 +55,12 @@ class TrainingSettings(LearningSettings):
     curriculum: Literal["none", "grow", "disturb"] = Field(
         "none", description="grow adds one string length a stage; disturb clears the context at random."
     )
-    stage_strings: int = Field(60_000, ge=1, le=2_000_000_000, description="grow: strings in each stage.")
+    stage_strings: int | None = Field(
+        None,
+        ge=1,
+        le=2_000_000_000,
+        description="grow: strings a stage. If unset, all are in play by halfway.",
+    )
     start_length: int = Field(
         0, ge=0, description="grow: lengths join in order of their distance from this; 0 is shortest first."
     )
@@ -65,8 +71,10 @@ class TrainingSettings(LearningSettings):
     curve_points: int = Field(50, ge=0, le=100_000, description="The most points in a learning curve.")
 
     @property
-    def stages(self) -> tuple[int, int] | None:
-        return (self.start_length, self.stage_strings) if self.curriculum == "grow" else None
+    def stages(self) -> Stages | None:
+        if self.curriculum != "grow":
+            return None
+        return Stages(self.start_length, self.stage_strings, 0 if self.stage_strings else self.strings // 2)
 
     def lane_key(self) -> Hashable:
         """Runs on one language can share a net if their keys are equal."""

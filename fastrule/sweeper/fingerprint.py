@@ -84,7 +84,7 @@ class _Walk:
             defaults = thing.__defaults__, tuple((thing.__kwdefaults__ or {}).values())
             return enclosed, code.co_code, code.co_names, constants, named, defaults
         if isinstance(thing, Experiment):
-            return thing.numerics, thing.run
+            return thing.params.__name__, thing.numerics, thing.run
         if isinstance(thing, partial):
             return thing.func, thing.args, tuple(thing.keywords.items())
         if isinstance(thing, type):

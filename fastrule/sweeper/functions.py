@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from pydantic import PydanticUserError, ValidationError, create_model, model_validator
 
-from fastrule.inputs import InputError
+from fastrule.inputs import InputError, explain
 from fastrule.sweeper.columns import RESERVED, parameter_kinds
 from fastrule.sweeper.experiment import Experiment, Params, Results, Run
-from fastrule.sweeper.spec import explain
 
 _SEQUENCES = (list, tuple, range, np.ndarray)
 

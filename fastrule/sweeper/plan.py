@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
-from fastrule.inputs import InputError
+from fastrule.inputs import InputError, validated
 from fastrule.sweeper.columns import RESERVED, parameter_kinds, text_digest
 from fastrule.sweeper.experiment import Experiment, Params
 from fastrule.sweeper.settings import Settings
 from fastrule.sweeper.source import Source
-from fastrule.sweeper.spec import Spec, explain
+from fastrule.sweeper.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -91,13 +90,6 @@ def make_plan(spec: Spec, folder: Path, source: Source, experiment: Experiment[A
         seconds=np.asarray(seconds)[setting],
         memory=np.asarray(memory)[setting],
     )
-
-
-def validated(params: type[Params], setting: dict[str, Any]) -> Params:
-    try:
-        return params.model_validate(setting)
-    except ValidationError as error:
-        raise InputError(explain(error, params.model_fields)) from None
 
 
 def setting_hasher(experiment: str, numerics: str, kinds: dict[str, str]) -> Callable[[Params], bytes]:

@@ -11,8 +11,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from fastrule.inputs import InputError, TextFile
-from fastrule.sweeper.spec import MAX_RUNS, Block, Random, Section, Spec, checked, suggestion
+from fastrule.inputs import InputError, TextFile, suggestion
+from fastrule.sweeper.spec import MAX_RUNS, Block, Random, Section, Spec, checked
 
 Axis = dict[str, Sequence[Any]]
 """Parameters that move together, each with as many values."""

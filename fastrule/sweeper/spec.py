@@ -3,14 +3,13 @@
 import json
 import tomllib
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from fastrule.inputs import InputError, TextFile
+from fastrule.inputs import InputError, TextFile, explain
 
 MAX_RUNS = 5_000_000
 MAX_SEED = 2**63 - 1
@@ -137,30 +136,4 @@ def checked(model: type[Any], data: Any, where: str = "") -> Any:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(explain(error, model.model_fields, where)) from None
-
-
-def explain(error: ValidationError, known: Iterable[str], where: str = "") -> str:
-    """Each problem with the key that it concerns."""
-    problems = []
-    for problem in error.errors()[:5]:
-        key = where + ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        if problem["type"] == "extra_forbidden":
-            *sections, name = problem["loc"]
-            homes = [_SECTIONS[section] for section in sections if section in _SECTIONS]
-            keys = homes[-1].model_fields if homes else known
-            problems.append(f"unknown key {key!r}{suggestion(str(name), keys)}")
-        elif problem["type"] == "missing":
-            problems.append(f"{key} is required")
-        elif problem["loc"]:
-            problems.append(f"{key} = {problem['input']!r:.60}: {message}")
-        else:
-            problems.append(message)
-    return "; ".join(problems)
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    names = [str(name) for name in known]
-    close = get_close_matches(word.strip().lower(), names, n=1)
-    return f" (did you mean {close[0]!r}?)" if close else f" (choose from {', '.join(names)})"
+        raise InputError(explain(error, model.model_fields, where, nested=_SECTIONS)) from None

@@ -9,7 +9,7 @@ from fastrule import load_language
 from fastrule.languages.corpus import corpus_of
 from fastrule.simd import stream_keys
 from fastrule.srn import network
-from fastrule.srn.curricula import Curriculum
+from fastrule.srn.curricula import Curriculum, Stages
 from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
@@ -159,9 +159,14 @@ def test_the_papers_settings_settle_near_the_trivial_solution():
 
 
 def test_the_papers_curriculum_starts_from_its_two_words():
-    curriculum = Curriculum(COUNTING, (10, 60_000))
+    curriculum = Curriculum(COUNTING, Stages(10, 60_000))
     assert [len(s) // 2 for s in sorted(COUNTING.strings, key=curriculum.joins_at)][:4] == [5, 4, 6, 3]
     assert curriculum.levels[1].best == pytest.approx(1 / 20)
+
+
+def test_a_growing_language_is_complete_by_halfway_unless_told_otherwise():
+    run = TrainingSettings(strings=2400, check_every=100, curriculum="grow")
+    assert train(COUNTING, [run], [0]).curves.columns()["stage"].tolist() == [*range(1, 13), *[12] * 12]
 
 
 def test_memory_does_not_grow_with_the_strings_trained():

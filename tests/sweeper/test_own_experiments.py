@@ -107,6 +107,11 @@ def test_a_variant_gives_the_built_in_results_and_its_bad_values_are_refused():
         run(scaled, params={"hidden": 0})
 
 
+def test_variants_of_different_experiments_share_no_runs():
+    plans = [plan_sweep({"experiment": variant_of(base)(lambda: {})}) for base in ("srn", "batali")]
+    assert plans[0].name != plans[1].name
+
+
 def test_a_variant_is_told_how_to_pass_on_a_file():
     with pytest.raises(InputError, match="take it as a parameter, `grammar: TextFile"):
         run(variant_of("srn")(lambda: {"grammar": "mine.txt"}))

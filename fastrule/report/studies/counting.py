@@ -14,8 +14,9 @@ _TEXT = """
 {count:,} networks each train on 100,000 strings of 0ⁿ1ⁿ, n = 2..13, with a checkpoint every 250. `solved`
 is the share in which some checkpoint gets every n right, and `best_reach` the mean reach of the best
 checkpoint, which is chosen on those n alone. `grow` starts from n = 2 and adds the next n every 4,000
-strings. `disturb` fades out over the first half. Backprop through time runs at the two lower rates only. Each row of the first table pools the other four factors, so its interval covers seeds
-and settings. The second table has the settings that solve most often, and then soonest.
+strings. `disturb` fades out over the first half. Backprop through time runs at the two lower rates only.
+Each row of the first table pools the other four factors, so its interval covers seeds and settings. The
+second table has the settings that solve most often, and then soonest.
 
 {answer}
 """
