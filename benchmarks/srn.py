@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import llvmlite.binding as llvm
 import numpy as np
 
 from benchmarks import srn_peers
@@ -18,6 +17,7 @@ from benchmarks.comparison import Comparison, best_seconds
 from benchmarks.peak import peak_multiply_adds
 from fastrule import SRN, load, load_language, sweep
 from fastrule.languages.language import codes_of
+from fastrule.simd import has_avx512
 from fastrule.srn.network import Shape
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import random_weights
@@ -85,7 +85,7 @@ def command_rate(seeds: int, jobs: int) -> float:
 
 
 def headline() -> Iterator[Comparison]:
-    wide = llvm.get_host_cpu_features().get("avx512f", False)
+    wide = has_avx512()
     command_rate(16, 1)
     ours, work = command_rate(3072, 1), "SRN sweep, 10 hidden, fastrule run"
     yield Comparison(work, UNIT, ours, JAX, best_jax(3, 10), 20 if wide else 10)

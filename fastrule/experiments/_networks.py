@@ -59,7 +59,7 @@ class OnLanguage(LanguageChoice, NetworkSettings, Params):
 
 
 def training_seconds(shape: Shape, symbols: float) -> float:
-    return 5e-5 + symbols * min(step_cycles(shape, False) / LANES, step_cycles(shape, True)) / 2.5e9
+    return 5e-5 + symbols * min(step_cycles(shape, False) / LANES, step_cycles(shape, True)) / 3e9
 
 
 def diverged(*weights: np.ndarray) -> dict[int, str]:

@@ -19,6 +19,7 @@ import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
@@ -116,3 +117,9 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[str]:
 @cache
 def _digest(package: Path) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(package.glob("*.py")))).hexdigest()
+
+
+@cache
+def has_avx512() -> bool:
+    """Whether kernels are compiled for 32 registers of LANES floats. Only speed may depend on it."""
+    return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]

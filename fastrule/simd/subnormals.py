@@ -23,6 +23,7 @@ def restore_subnormals(mode: Any) -> None:
 
 def _transfer(builder: Any, instruction: str, mode: Any) -> Any:
     slot = cgutils.alloca_once_value(builder, mode)
+    slot.align = 64  # so LLVM aligns the kernel's stack frame; else each spilled register straddles two lines
     if _IS_X86:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{instruction}")

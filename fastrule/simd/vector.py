@@ -10,10 +10,12 @@ from typing import Any, TypeAlias, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
     NativeValue,
     lower_builtin,
+    lower_cast,
     lower_getattr,
     models,
     register_model,
@@ -46,7 +48,7 @@ class _LanesModel(models.PrimitiveModel):
 
 @dataclass(frozen=True)
 class Fixed:
-    """An integer that a kernel knows at compile time, as `.value`. Each value compiles the kernel anew."""
+    """An integer that a kernel knows at compile time. Each value compiles the kernel anew."""
 
     value: int
 
@@ -56,8 +58,13 @@ class FixedType(types.Dummy):
         self.value = value
         super().__init__(f"Fixed_{value}")
 
+    def can_convert_to(self, typing: Any, other: Any) -> Any:
+        conversion = typing.can_convert(types.intp, other)
+        return conversion and max(conversion, Conversion.promote)
+
 
 register_model(FixedType)(models.OpaqueModel)
+lower_cast(FixedType, types.Integer)(lambda context, _b, fixed, to, _v: context.get_constant(to, fixed.value))
 typeof_impl.register(Fixed)(lambda fixed, _: FixedType(fixed.value))
 unbox(FixedType)(lambda _type, _object, unboxer: NativeValue(unboxer.context.get_dummy_value()))
 

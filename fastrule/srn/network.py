@@ -12,11 +12,11 @@ a block one row for the bias and then one for each source unit.
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrule.simd import LANES, Fixed, aligned_zeros
+from fastrule.simd import LANES, Fixed, aligned_zeros, has_avx512
 
 
 class Shape(NamedTuple):
@@ -147,6 +147,13 @@ class Layout:
         return tile
 
 
+def specialised(sizes: Any) -> Any:
+    """A net whose every size is a compile-time constant: 10 to 30% quicker, after seconds of compiling."""
+    if isinstance(sizes, Net | Layer):
+        return type(sizes)(*map(specialised, sizes))
+    return Fixed(sizes) if isinstance(sizes, int) else sizes
+
+
 layout_of = lru_cache(maxsize=8)(Layout)
 
 
@@ -164,16 +171,17 @@ def packs(shape: Shape, runs: int) -> list[tuple[Layout, slice]]:
 
 def step_cycles(shape: Shape, across_units: bool) -> float:
     """A rough cost of one training step of one net."""
-    if not across_units:
-        return 150 + shape.work * (0.6 if shape.size < 600 else 1.6 if shape.size < 16_000 else 5.0)
+    if not across_units:  # a weight costs more once the weights outgrow each level of cache
+        return 100 + shape.work * (0.9 if shape.size < 700 else 1.8 if shape.size < 18_000 else 5.0)
     tiles = math.ceil(shape.hidden / LANES)
     gathered = tiles * (shape.symbols + shape.hidden * (shape.layers + shape.depth - 2))
-    return 250 + 8 * shape.hidden * shape.layers + 6 * shape.symbols + 12 * gathered + shape.work / LANES
+    serial = 8 * shape.hidden * shape.layers + 6 * shape.symbols
+    return 200 + serial + 27 * gathered + 1.5 * shape.work / LANES
 
 
 def _blocking(tiles: int, across_units: bool) -> tuple[int, int]:
     """Tiles in a block, and blocks. Few widths are offered, since each is compiled separately."""
-    widths = (7, 4, 2, 1) if across_units else (10, 5, 4, 3)
+    widths = (7, 4, 2, 1) if across_units else (5, 4, 3) if has_avx512() else (3, 2)
     width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + 1))
     return width, math.ceil(tiles / width)
 

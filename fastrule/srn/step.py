@@ -65,7 +65,7 @@ def present(net: Net, now: int, symbol: Lanes, previous: Lanes) -> Span:
         tile = block * width.value
         store(net.frames, now + tile, select(load(net.unit_numbers, tile, width) == symbol, 1.0, 0.0))
     if net.units_per_tile.value == 1:
-        return 0, net.output.units, 1
+        return 0, net.output.units + 0, 1  # + 0 makes a Fixed an int
     a, b = lane(symbol, 0), lane(previous, 0)
     return min(a, b), max(a, b) + 1, max(1, abs(a - b))
 
@@ -164,7 +164,7 @@ def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss:
         error *= rate
         store(net.deltas, net.output.at + tile, error if loss == CROSS_ENTROPY else error * fma(-o, o, o))
     _pass_back(net, net.output, width, net.output.at, (now + net.top_at, one), net.top_at)
-    if net.second.blocks:
+    if net.second.blocks > 0:
         _pass_back(
             net, net.second, net.hidden_block, net.second.at, (now + net.hidden.at, one), net.hidden.at
         )

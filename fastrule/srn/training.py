@@ -10,13 +10,14 @@ from fastrule.simd import LANES, aligned_zeros, stream_keys
 from fastrule.srn.checkpoints import Checkpoints
 from fastrule.srn.curricula import curriculum_of
 from fastrule.srn.curves import Curves
-from fastrule.srn.network import Layout, packs
+from fastrule.srn.network import Layout, packs, specialised
 from fastrule.srn.reading import FAULTS, FORCED_SQUARED, Learners, learn
 from fastrule.srn.scoring import checkpoint_exam, mark
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
 
 WORK_PER_CALL = 2e8  # a fraction of a second, so that Ctrl-C is heard
+_LONG_WORK = 2.5e8  # worth a kernel of its own, since sweeps repeat a shape many times
 _STRINGS_PER_STRETCH = 4096
 _BYTES_PER_CALL = 1 << 20
 
@@ -61,6 +62,9 @@ def _train_pack(
     joins_at = np.array([curriculum.joins_at(string) for string in checked])
     net, learners = layout.net(trained.weights[rows]), learners_of(layout, runs, seeds)
     keys, strings = stream_keys(seeds, STRINGS_STREAM), np.array([run.strings for run in runs])
+
+    if layout.runs > 1 and strings.max() * language.steps_per_string * layout.shape.work > _LONG_WORK:
+        net = specialised(net)
 
     for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.codes)):
         seen = np.minimum(last[:, None], strings)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fastrule import load_language
 from fastrule.languages.corpus import corpus_of
 from fastrule.simd import stream_keys
-from fastrule.srn import network
+from fastrule.srn import network, training
 from fastrule.srn.curricula import Curriculum, Stages
 from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import TrainingSettings
@@ -114,6 +114,13 @@ def test_a_run_is_the_same_alone_and_among_others(language, variant, monkeypatch
     np.testing.assert_array_equal(together.checkpoints.weights[5], alone.checkpoints.weights[0])
     curves = together.curves.columns()
     np.testing.assert_array_equal(curves["rmse"][curves["run"] == 5], alone.curves.columns()["rmse"])
+
+
+def test_a_specialised_kernel_changes_no_bit(monkeypatch):
+    runs = [TrainingSettings(strings=200)] * 16
+    general = train(COUNTING, runs, range(16)).weights
+    monkeypatch.setattr(training, "_LONG_WORK", 0)
+    np.testing.assert_array_equal(train(COUNTING, runs, range(16)).weights, general)
 
 
 def test_layers_of_several_blocks_agree_with_the_twin():

@@ -18,7 +18,7 @@ strings. `disturb` fades out over the first half. Backprop through time runs at 
 Each row of the first table pools the other four factors, so its interval covers seeds and settings. The
 second table has the settings that solve most often, and then soonest.
 
-{answer}
+{answer} to solve the language. We count it as help if the interval of `grow` lies above that of `none`.
 """
 
 
@@ -39,8 +39,10 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
     listed = "; ".join(
         f"{rule}: {row['grow']:.1%} against {row['none']:.1%}" for rule, row in shares.iterrows()
     )
-    helps, own = shares["grow"] > shares["none"], best[best["rule"] == "paper"].iloc[0]
-    answer = "helps" if helps.all() else "helps only some rules" if helps.any() else "does not help"
+    levels = table[table["factor"] == "curriculum"].set_index(["level", "rule"])
+    helps = levels.loc["grow", "solved_low"] > levels.loc["none", "solved_high"]
+    own = best[best["rule"] == "paper"].iloc[0]
+    answer = "helps some rules" if helps.any() else "does not help"
     setting = ", ".join(f"{name} = {label(own[name])}" for name in _FACTORS)
     claims = [
         Claim(
@@ -56,7 +58,7 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
             verdict(not helps.any(), not helps.all()),
         ),
     ]
-    text = _TEXT.format(count=len(runs), answer=f"**Starting small {answer}.**")
+    text = _TEXT.format(count=len(runs), answer=f"**Starting small {answer}**")
     more = {"counting_best": best.head(12)}
     return Findings(
         "Which settings learn to count",

@@ -10,10 +10,10 @@ _SETTING = ["rule", "hidden", "init_range", "learning_rate", "curriculum", "rese
 
 _TEXT = """
 The first row is the best setting above, on seeds that played no part in choosing it. The second is the best
-with the paper's rule. The others change as little of the paper's settings as they can. `ends_solved` is the
-share whose final weights get every n right, and `kept` the mean share of checkpoints that do: most
-solutions come and go. `most_reach` is the greatest reach of any seed's best checkpoint. The picture is of
-the first setting's network with the least error on the trained strings.
+with the paper's rule, for twice as long. The others change as little of the paper's settings as they can.
+`ends_solved` is the share whose final weights get every n right, and `kept` the mean share of checkpoints
+that do: most solutions come and go. `most_reach` is the greatest reach of any seed's best checkpoint. The
+picture is of the first setting's network with the least error on the trained strings.
 """
 
 
