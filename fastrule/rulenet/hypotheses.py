@@ -15,6 +15,9 @@ from fastrule.rulenet.bitsets import Bitsets, new_bitsets
 from fastrule.rulenet.description import Code
 from fastrule.rulenet.problem import Problem
 
+FEW_EXAMPLES = 45
+"""With fewer, exceptions cost more in proportion: even a true rule then has only two or three examples."""
+
 
 class Hypothesis(NamedTuple):
     code: Code
@@ -49,5 +52,6 @@ def _hypothesis(
     table = log_factorials(max(N + rules, len(contrast), sizes.symbols, n * (2 * rules + 2 * n + 1)) + 2)
     written = int(np.count_nonzero(np.bincount(outputs.ravel())))
     constant_bits = table[written] - table[written - 1]
-    code = Code(ordered, N, len(contrast), n, constant_bits, problem.output_bits, table, ordered)
+    exception_bits = problem.output_bits * max(1.0, FEW_EXAMPLES / N)
+    code = Code(ordered, N, len(contrast), n, constant_bits, exception_bits, table, ordered)
     return Hypothesis(code, new_bitsets(inputs, outputs, contrast, sizes, rules), background, saving)

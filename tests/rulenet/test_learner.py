@@ -68,3 +68,8 @@ def test_bad_settings_are_named(bad):
 def test_oversized_pairs_are_refused():
     with pytest.raises(InputError, match="at most 32"):
         learn(Pairs.encode(["a" * 33], ["a"]))
+
+
+def test_a_small_training_set_is_covered():
+    tasks = [figure_2_task(seed, 5) for seed in range(5)]
+    assert np.mean([learn(task.train).rules.accuracy(task.train) for task in tasks]) > 0.95

@@ -6,7 +6,6 @@ from fastrule.experiments import run_of
 from fastrule.languages.levels import error_levels
 from fastrule.report.drawing import draw_curves, new_figure
 from fastrule.report.findings import Claim, Findings, verdict
-from fastrule.report.studies._networks import rounded_means
 
 _QUOTED = 0.12
 
@@ -20,7 +19,7 @@ those.
 
 
 def summarise(runs: pd.DataFrame, curves: pd.DataFrame, name: str = "batali") -> Findings:
-    table = rounded_means(runs, ["strings"], ["mean_error", "prediction_error", "reach"])
+    table = runs[["strings", "seed", "mean_error", "prediction_error", "reach"]].round(3)
     levels = error_levels(run_of(runs.iloc[0]).params.chosen_language().strings)
     figure, [axes] = new_figure(size=(5.4, 3.1))
     draw_curves(axes, curves, "generation", "mean_error", label="population mean")
@@ -41,7 +40,7 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame, name: str = "batali") ->
             "§3.1",
             "Its solutions are slightly better than trivial; networks that predict the end are exceptions",
             f"The fittest networks' reach: {', '.join(f'{reach:.0f}' for reach in runs['reach'])}",
-            verdict(runs["reach"].median() < 7, runs["reach"].median() < 13),
+            verdict(fittest > 0.9 * levels.trivial, runs["reach"].median() < 13),
         ),
     ]
     text = _TEXT.format(**runs.iloc[0])

@@ -6,8 +6,10 @@ from fastrule.report.findings import Claim, Findings, verdict
 from fastrule.report.studies._networks import beside_controls
 
 _TEXT = """
-Each network produces 1,000 strings by the paper's procedure. The measures are defined in
-docs/srn.md. The control shuffles a sample's symbols among strings of the same lengths.
+Each network produces 1,000 strings by the paper's procedure. Expressiveness is the share of them that are
+distinct, and grammaticality the share that are in 0ⁿ1ⁿ. Compositionality is the chance that three-symbol
+chunks of two different strings are the same, and recursiveness that two chunks of one string are. The
+control shuffles a sample's symbols among strings of the same lengths.
 """
 
 

@@ -29,14 +29,14 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
         median_reach=groups["reach"].median().to_numpy(), chosen_reach=chosen["reach"].to_numpy()
     )
 
-    figure, [axes] = new_figure(size=(5, 3.1))
+    figure, [axes] = new_figure(size=(6.4, 3.1))
     lengths = np.arange(2, max(14, runs["reach"].max() + 2))
     for (hidden, penalty), rows in groups:
         shares = (rows["reach"].to_numpy()[:, None] >= lengths).mean(axis=0)
         axes.step(lengths, shares, where="mid", label=f"{hidden} hidden, drift penalty {penalty:g}")
     axes.axvline(13, color="black", linestyle=":", linewidth=1, label="longest trained")
     axes.set(xlabel="N", ylabel="share of runs right up to n = N")
-    axes.legend()
+    figure.legend(loc="outside right center")
 
     best = chosen[chosen["drift_penalty"] > 0].iloc[0]
     counts = [4, 13, max(20, int(best["reach"]))]

@@ -33,6 +33,7 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
     figure, [shares] = new_figure()
     draw_curves(shares, curves, "strings_seen", "ever_perfect", "words")
     shares.set(xlabel="strings", ylabel="share of runs perfect so far", ylim=(0, 1.02))
+    shares.locator_params("x", nbins=5)
     shares.legend()
     figures = {"single_word": figure} | ({"single_word_network": _picture(counting[0])} if counting else {})
     claims = _claims(table.set_index(["words", "strings_seen"])["ever_perfect"], len(counting), len(networks))

@@ -24,6 +24,7 @@ def summarise(runs: pd.DataFrame, curves: pd.DataFrame) -> Findings:
         draw_curves(axes, rows, "strings_seen", "prediction_error", "loss")
         draw_levels(axes, rows)
         axes.set(title=language, xlabel="strings", ylabel="prediction error")
+        axes.locator_params("x", nbins=3)
     panels[0].legend()
     cells = table.set_index(["language", "loss"])
     error, trivial = cells["prediction_error"], cells["trivial_error"]
