@@ -2,8 +2,10 @@
 
 import os
 import sys
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from benchmarks.tables import table_of
 
 PARTS = ["srn", "rulenet", "baselines", "overhead", "features"]
 
@@ -11,23 +13,14 @@ PARTS = ["srn", "rulenet", "baselines", "overhead", "features"]
 def main(parts: list[str]) -> None:
     # Before any library counts the cores to size its thread pool.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    import pandas as pd
-
-    from fastrule import render
-
     report = Path("runs/bench.md")
     report.parent.mkdir(exist_ok=True)
-    with report.open("w", encoding="utf-8") as file:
+    # A process for each part: a command's peak memory would count its parent's, with JAX and PyTorch loaded.
+    with report.open("w", encoding="utf-8") as file, ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for part in parts:
-            module = import_module(f"benchmarks.{part}")
-            if part == "features":
-                table = pd.DataFrame(
-                    {"work": work, "seconds": f"{time:.3g}"} for work, time in module.timings().items()
-                )
-            else:
-                table = pd.DataFrame(row.cells() for row in module.measure())
+            table = pool.submit(table_of, part).result()
             for target in file, sys.stdout:
-                print(f"## {part}\n\n{render(table, 'markdown')}", file=target, flush=True)
+                print(f"## {part}\n\n{table}", file=target, flush=True)
 
 
 if __name__ == "__main__":
