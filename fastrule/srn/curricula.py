@@ -75,12 +75,15 @@ class Book(NamedTuple):
 
 def _book_of(strings: list[str], bits: int) -> Book:
     per_word, lengths = 32 // bits, np.array([len(string) + 1 for string in strings])
-    codes = codes_of(BOUNDARY.join(strings) + BOUNDARY).astype(np.int64)
-    places = (np.arange(len(codes)) - np.repeat(np.cumsum(lengths) - lengths, lengths)) % per_word
-    cuts = np.flatnonzero(places == 0)
-    first_piece = np.append(0, np.cumsum(-(-lengths // per_word)))
-    pieces = np.add.reduceat(codes << places * bits, cuts).astype(np.uint64)
-    return Book(bits, lengths, first_piece, pieces, np.diff(cuts, append=len(codes)).astype(np.uint64) * bits)
+    codes = codes_of(BOUNDARY.join(strings) + BOUNDARY).astype(np.uint64)
+    # Whole pairs of pieces, so that most strings have equally many and the loop over them is predicted.
+    first_piece = np.append(0, np.cumsum(-(-lengths // (2 * per_word)) * 2))
+    shifts = first_piece[:-1] * per_word - (np.cumsum(lengths) - lengths)
+    piece, place = np.divmod(np.arange(len(codes)) + np.repeat(shifts, lengths), per_word)
+    pieces = np.zeros(first_piece[-1], np.uint64)
+    np.add.at(pieces, piece, codes << (place * bits).astype(np.uint64))
+    piece_bits = np.bincount(piece, minlength=len(pieces)).astype(np.uint64) * bits
+    return Book(bits, lengths, first_piece, pieces, piece_bits)
 
 
 @kernel

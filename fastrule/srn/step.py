@@ -36,7 +36,7 @@ PAPER, SIGNED_SQUARE, CROSS_ENTROPY = range(3)
 CLIP = 1.0  # on r·δ at earlier steps, which can otherwise explode
 Span = tuple[int, int, int]
 Source = tuple[int, Lanes]
-"""Where some hidden units lie, and a factor on their activations."""
+"""Where some hidden units lie, and a factor of 0 or 1 on their activations."""
 
 
 @inlined
@@ -111,13 +111,11 @@ def _layer(
             total = _connect(weights, row + (1 + i) * width.value, width, change, old, new, total, learning)
             i += inputs[2]
         row += layer.first_hidden_row * width.value
+        change, without_hidden = change * old_factor, total  # quicker than a factor on each unit
         for i in range(net.hidden.units):
-            old, new = (
-                unit(frames, per_tile, old_at, i) * old_factor,
-                unit(frames, per_tile, new_at, i) * new_factor,
-            )
+            old, new = unit(frames, per_tile, old_at, i), unit(frames, per_tile, new_at, i)
             total = _connect(weights, row + i * width.value, width, change, old, new, total, learning)
-        store(frames, now + tile, logistic(total))
+        store(frames, now + tile, logistic(select(new_factor != 0, total, without_hidden)))
 
 
 @inlined
