@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from fastrule.inputs import InputError
+from fastrule.rulenet.analogy import by_analogy
 from fastrule.rulenet.features import extended, feature_matrix
 from fastrule.rulenet.history import Stage
 from fastrule.rulenet.paper import iterate_projection
@@ -41,6 +42,8 @@ def learn(
     method = iterate_projection if settings.method == "paper" else search
     base, epochs, history = method(problem, settings, seed, record)
     base, symbols = separated(base, problem.inputs), problem.symbols[: problem.sizes.input_symbols]
+    if settings.method != "paper":
+        base = by_analogy(base, problem)
     if features is not None and (unseen := sorted(set(features) - set(symbols))):
         symbols = (*symbols, *unseen)
         base = base._replace(members=extended(base.members, feature_matrix(features, symbols)))

@@ -1,5 +1,6 @@
 """The default method: descent and projection propose changes, and description length decides between them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,10 @@ MAX_RULES = 64
 TIDIED_LANES = 3
 SKEW_HANDICAP = 0.2
 """Bits an example. Real slots depend on each other, which exclusive rules could otherwise cash in on."""
-RETRIES = 1
+RETRIES, POOR_FIT_RETRIES = 1, 10
 """Fresh starts in a row, from half of the best list's rules, that may fail before the search ends."""
+GENTLE = 0.2
+"""Of the learning rate. At the full rate, an AND whose halves tell nothing alone can die before it forms."""
 
 
 class Found(NamedTuple):
@@ -71,7 +74,7 @@ class _Searcher:
     def best_list(self) -> Found:
         """Lists have many local minima, as an early broad rule shapes all that follow."""
         best, failures = self.climb(self.listed, self.nothing), 0
-        while failures < RETRIES:
+        while failures < (POOR_FIT_RETRIES if self.fits_poorly(best) else RETRIES):
             kept = uniforms(self.stream, len(best.base.rules), self.rounds << 32)[0] > 0.5
             kept[-1] = kept.any()  # the default
             start = self.tidied(self.listed, compact(best.base.rules[kept], best.base.members))
@@ -79,6 +82,10 @@ class _Searcher:
             found = self.climb(self.listed, start if kept.any() else self.nothing, best.bits)
             best, failures = (found, 0) if found.bits < best.bits - TOLERANCE else (best, failures + 1)
         return best
+
+    def fits_poorly(self, found: Found) -> bool:
+        """Whether there are so many exceptions that a rule is likely to be missing."""
+        return 20 * found.exceptions > len(self.problem.inputs)
 
     def climb(self, hypothesis: Hypothesis, current: Found, known_bits: float = -np.inf) -> Found:
         """Accept improvements until several rounds bring none, or the base is one already known."""
@@ -103,10 +110,13 @@ class _Searcher:
         in_pairs = R > 0 and failures % 2 == 1 and (current.exceptions > 0 or hypothesis.code.ordered)
         nearly_covered = 0 < 10 * current.exceptions < len(self.problem.inputs)
         thorough = failures > 0 and nearly_covered and not hypothesis.code.ordered
+        settings = self.settings
+        if hypothesis.code.ordered and failures >= 2 and self.fits_poorly(current):
+            settings = replace(settings, learning_rate=GENTLE * settings.learning_rate)
         key = (int(self.stream[0]) >> 2) + 4 * self.rounds
         played = play_round(
             self.problem,
-            self.settings,
+            settings,
             hypothesis,
             current.base,
             np.array(regrown),

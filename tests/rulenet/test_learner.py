@@ -73,3 +73,9 @@ def test_oversized_pairs_are_refused():
 def test_a_small_training_set_is_covered():
     tasks = [figure_2_task(seed, 5) for seed in range(5)]
     assert np.mean([learn(task.train).rules.accuracy(task.train) for task in tasks]) > 0.95
+
+
+def test_ands_whose_halves_tell_nothing_alone_are_mostly_found():
+    inputs = ["".join(letters) for letters in product("abc", "abc", "abcd", "abc")]
+    pairs = Pairs.encode(inputs, ["y" if s[0] == s[1] or s[2] == "a" else "n" for s in inputs])
+    assert sum(learn(pairs, seed=seed).converged for seed in range(20)) >= 14
