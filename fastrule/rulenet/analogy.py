@@ -7,7 +7,7 @@ from fastrule.rulenet.symbolic import ACTION, CATEGORY, NO_TEST, SLOT, Base
 
 
 def by_analogy(base: Base, problem: Problem) -> Base:
-    """Such a symbol joins if its other uses mark it as a member, by naive Bayes.
+    """Such a symbol joins if members have all of its uses, and naive Bayes on those uses says it is one.
 
     A use is an input or output slot that the symbol occurs in. No training example changes its rule.
     A base with no default rule is left alone: an input that it does not cover is reported, not guessed.
@@ -24,7 +24,8 @@ def by_analogy(base: Base, problem: Problem) -> Base:
         inside, outside = uses[known & member], uses[known & ~member]
         ratios = _shares(inside) / _shares(outside)
         odds = np.where(uses, ratios, 1.0).cumprod(axis=1)[:, -1]  # a product in a fixed order
-        member |= ~known & (odds * len(inside) > len(outside))
+        alike = (uses <= inside.any(axis=0)).all(axis=1)
+        member |= ~known & alike & (odds * len(inside) > len(outside))
     return base._replace(members=members)
 
 
