@@ -84,10 +84,15 @@ def command_rate(seeds: int, jobs: int) -> float:
         return load(f"{folder}/out")["symbols"].sum() / seconds
 
 
+def best_command_rate(jobs: int) -> float:
+    """The best of three, as for the peers."""
+    return max(command_rate(3072, jobs) for _ in range(3))
+
+
 def headline() -> Iterator[Comparison]:
     wide = has_avx512()
     command_rate(16, 1)
-    ours, work = command_rate(3072, 1), "SRN sweep, 10 hidden, fastrule run"
+    ours, work = best_command_rate(1), "SRN sweep, 10 hidden, fastrule run"
     yield Comparison(work, UNIT, ours, JAX, best_jax(3, 10), 20 if wide else 10)
     yield Comparison(work, UNIT, ours, SCALAR, peer_rate(SCALAR, 3, 10, 1), 15 if wide else 8)
     yield Comparison(work, UNIT, ours, "PyTorch eager", peer_rate("PyTorch eager", 3, 10, 1))
@@ -96,7 +101,7 @@ def headline() -> Iterator[Comparison]:
     os.sched_setaffinity(0, range(os.cpu_count() or 1))
     if len(os.sched_getaffinity(0)) > 1:
         yield Comparison(
-            "The same, two workers on two cores", UNIT, command_rate(3072, 2), "one worker", ours, 1.9
+            "The same, two workers on two cores", UNIT, best_command_rate(2), "one worker", ours, 1.9
         )
     os.sched_setaffinity(0, pinned)
 

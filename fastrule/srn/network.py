@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrule.simd import LANES, Fixed, aligned_zeros, has_avx512
+from fastrule.simd import LANES, Fixed, aligned_zeros, cpu_name, has_avx512
 
 
 class Shape(NamedTuple):
@@ -182,7 +182,11 @@ def step_cycles(shape: Shape, across_units: bool) -> float:
 def _blocking(tiles: int, across_units: bool) -> tuple[int, int]:
     """Tiles in a block, and blocks. Few widths are offered, since each is compiled separately."""
     widths = (7, 4, 2, 1) if across_units else (5, 4, 3) if has_avx512() else (3, 2)
-    width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + 1))
+    block_cost = 1  # in tiles
+    if cpu_name() == "znver4" and not across_units:
+        # It waits on its stores, and narrow blocks let it work on their logistics meanwhile.
+        widths, block_cost = (2, 3, 5), 0
+    width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + block_cost))
     return width, math.ceil(tiles / width)
 
 
