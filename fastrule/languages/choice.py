@@ -24,6 +24,11 @@ _GRAMMARS = {
         N5 -> 'P' N4 | 'V' 'E'
     """,
 }
+_LANGUAGES_THAT_USE = {
+    "shortest": [*_COUNTING],
+    "longest": [*_COUNTING],
+    "max_length": ["grammar", *_GRAMMARS],
+}
 
 
 class LanguageChoice(BaseModel):
@@ -49,6 +54,10 @@ class LanguageChoice(BaseModel):
         ]
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} each choose a language; give only one")
+        chosen = self.language or (given[0] if given else "0n1n")
+        for name, users in _LANGUAGES_THAT_USE.items():
+            if chosen not in users and getattr(self, name) != LanguageChoice.model_fields[name].default:
+                raise ValueError(f"{name} has no effect on {chosen}; it applies to {', '.join(users)}")
         if self.shortest > self.longest:
             raise ValueError(f"shortest = {self.shortest} is more than longest = {self.longest}")
         self.chosen_language()  # so that a bad file is refused before any work

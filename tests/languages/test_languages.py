@@ -122,3 +122,20 @@ def test_bad_choices_are_named(tmp_path):
         load_language(corpus=tmp_path / "empty.txt")
     with pytest.raises(InputError, match="language and words"):
         load_language("reber", words="ab")
+
+
+@pytest.mark.parametrize(
+    ("choice", "name"),
+    [
+        ({"language": "brackets", "longest": 5}, "longest"),
+        ({"words": "01", "shortest": 1}, "shortest"),
+        ({"max_length": 10}, "max_length"),
+    ],
+)
+def test_a_limit_that_the_language_would_ignore_is_refused(choice, name):
+    with pytest.raises(InputError, match=f"{name} has no effect"):
+        load_language(**choice)
+
+
+def test_a_built_in_grammar_obeys_max_length():
+    assert max(map(len, load_language("brackets", max_length=6).strings)) == 6
