@@ -78,6 +78,10 @@ class Language:
         return 1 + sum(map(len, self.strings)) / len(self.strings)
 
     @cached_property
+    def longest_steps(self) -> int:
+        return 1 + max(map(len, self.strings))
+
+    @cached_property
     def _sorted(self) -> list[str]:
         return sorted(string + BOUNDARY for string in self.frequencies)
 

@@ -14,18 +14,18 @@ from fastrule.simd.arithmetic import (
     to_int,
 )
 from fastrule.simd.functions import exp, log, logistic
-from fastrule.simd.jit import cpu_name, has_avx512, inlined, kernel, routine
+from fastrule.simd.jit import has_avx512, inlined, kernel, routine
 from fastrule.simd.memory import aligned_zeros, element, gather, load, store
 from fastrule.simd.random import lane_uniform, random_bits, stream_keys, uniform, uniforms
 from fastrule.simd.subnormals import flush_subnormals, restore_subnormals
-from fastrule.simd.vector import LANES, Fixed, Lanes
+from fastrule.simd.vector import LANES, Fixed, Lanes, each_register
 
 __all__ = [
     "LANES",
     "Fixed",
     "Lanes",
     "aligned_zeros",
-    "cpu_name",
+    "each_register",
     "element",
     "exp",
     "flush_subnormals",

@@ -8,10 +8,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
+from fastrule.simd.jit import has_avx512
 from fastrule.simd.vector import (
     INT,
     LANES,
+    Fixed,
     Lanes,
     LanesType,
     broadcast,
@@ -23,8 +26,8 @@ from fastrule.simd.vector import (
 )
 
 
-def splat(value: Any) -> Lanes:
-    """The value in every lane: int32 lanes for an integer, else float32."""
+def splat(value: Any, width: Fixed = ...) -> Lanes:  # type: ignore[assignment]
+    """The value in every lane of one register, or of `width`: int32 lanes for an integer, else float32."""
 
 
 def lane_numbers() -> Lanes:
@@ -57,6 +60,14 @@ def minimum(a: Any, b: Any) -> Lanes:
 
 def sqrt(x: Lanes) -> Lanes:
     """The square root."""
+
+
+def nearest(x: Lanes) -> Lanes:
+    """The nearest whole number, as a float."""
+
+
+def ldexp(x: Lanes, whole: Lanes) -> Lanes:
+    """x·2^whole for x ≥ 1. It may overflow to infinity; below 2^-126 · x it may be 0."""
 
 
 def to_float(integers: Lanes) -> Lanes:
@@ -97,13 +108,28 @@ def _define_comparison(name: str, sign: str) -> None:
     lanewise(getattr(operator, name), lambda b, x, y: _compare(b, sign, x, y), types.boolean, *_PAIRS)
 
 
-def _splat_type(value: Any) -> LanesType:
-    return LanesType(types.int32 if isinstance(value, types.Integer) else types.float32)
+def _emit_ldexp(builder: Any, x: Any, whole: Any) -> Any:
+    if has_avx512():  # LLVM's own ldexp wants integers, and elsewhere calls libm for each lane
+        arguments = [x, whole, x, ir.IntType(LANES)(-1), INT(_CURRENT_ROUNDING)]
+        kind = ir.FunctionType(_FLOATS, [argument.type for argument in arguments])
+        name = "llvm.x86.avx512.mask.scalef.ps.512"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    for sign, limit in (">", _FLOATS(-127.0)), ("<", _FLOATS(128.0)):
+        whole = builder.select(_compare(builder, sign, whole, limit), whole, limit)
+    biased = builder.bitcast(builder.fadd(whole, _FLOATS(2.0**23 + 127)), _INTEGERS)
+    return builder.fmul(x, builder.bitcast(builder.shl(biased, _INTEGERS(23)), _FLOATS))
+
+
+def _splat_type(value: Any, width: Any = None) -> LanesType:
+    element = types.int32 if isinstance(value, types.Integer) else types.float32
+    return LanesType(element, width.value if width else 1)
 
 
 def _emit_splat(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    element = signature.return_type.element
-    return pack(builder, [broadcast(context, builder, values[0], signature.args[0], element)])
+    kind = signature.return_type
+    return pack(
+        builder, [broadcast(context, builder, values[0], signature.args[0], kind.element)] * kind.width
+    )
 
 
 def _emit_lane_sum(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -115,6 +141,7 @@ def _emit_lane_sum(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 _PAIRS = (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)
+_CURRENT_ROUNDING = 4
 _FLOATS, _INTEGERS = register_of(types.float32), register_of(types.int32)
 
 for _instructions in [
@@ -135,6 +162,8 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
 lanewise(operator.neg, lambda b, x: b.fneg(x) if _is_float(x) else b.neg(x), None, (LanesType,))
 lanewise(fma, lambda b, *xs: call_llvm(b, "fma", *xs))
 lanewise(sqrt, lambda b, x: call_llvm(b, "sqrt", x))
+lanewise(nearest, lambda b, x: call_llvm(b, "rint", x))
+lanewise(ldexp, _emit_ldexp)
 lanewise(select, lambda b, *xs: b.select(*xs))
 lanewise(maximum, lambda b, x, y: b.select(_compare(b, ">", x, y), x, y))
 lanewise(minimum, lambda b, x, y: b.select(_compare(b, "<", x, y), x, y))

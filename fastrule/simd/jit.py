@@ -123,9 +123,3 @@ def _digest(package: Path) -> str:
 def has_avx512() -> bool:
     """Whether kernels are compiled for 32 registers of LANES floats. Only speed may depend on it."""
     return "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
-
-
-@cache
-def cpu_name() -> str:
-    """LLVM's name for the CPU that kernels are compiled for. Only speed may depend on it."""
-    return str(cpu_target.target_context.codegen().magic_tuple()[1])

@@ -22,7 +22,7 @@ from fastrule.simd import (
     uniforms,
 )
 from fastrule.srn.network import Net, Shape, layout_of
-from fastrule.srn.step import PAPER, backward, forward, later
+from fastrule.srn.step import PAPER, backward, forward, later, no_change
 from fastrule.srn.streams import STRINGS_STREAM, random_weights
 
 WINDOW = 100
@@ -32,14 +32,14 @@ WINDOW = 100
 def fit_points(net: Net, points: np.ndarray, rate: np.ndarray, squared: np.ndarray) -> None:
     """Train on `points` (example, x y f, lane), adding up the squared error."""
     mode = flush_subnormals()
-    now, first = 0, splat(0)
+    now, first, change = 0, splat(0), no_change(net)
     for step in range(len(points) + 1):  # one more, for the last update to land
         example, live = min(step, len(points) - 1), splat(step) < len(points)
         store(net.frames, now, load(points, (example, 0)))
         store(net.frames, now + 1, load(points, (example, 1)))
-        forward(net, now, (0, 2, 1), first != 0, True)
+        forward(net, now, (0, 2, 1), first != 0, change, True)
         wanted = load(points, (example, 2))
-        backward(net, now, first, wanted, select(live, load(rate, 0), 0.0), PAPER)
+        change = backward(net, now, first, wanted, select(live, load(rate, 0), 0.0), PAPER)
         error = load(net.frames, now + net.output.at) - wanted
         store(squared, 0, load(squared, 0) + select(live, error * error, 0.0))
         now = later(net, now)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrule.simd import LANES, Fixed, aligned_zeros, cpu_name, has_avx512
+from fastrule.simd import LANES, Fixed, aligned_zeros, has_avx512
 
 
 class Shape(NamedTuple):
@@ -80,6 +80,7 @@ class Net(NamedTuple):
     top_at: int  # the hidden layer that feeds the output
     frame: int
     depth: int
+    clears: Fixed  # 0 promises that no lane ever clears its context
     hidden_block: Fixed
     output_block: Fixed
     units_per_tile: Fixed
@@ -104,7 +105,7 @@ class Layout:
         self._frame = output.at + a
         self._unit_numbers = aligned_zeros((max(h, a), LANES), np.int32)
         self._unit_numbers[:] = np.arange(max(h, a) * LANES).reshape(-1, LANES) // self.runs
-        fixed = Fixed(hidden_block), Fixed(output_block), Fixed(per_tile)
+        fixed = Fixed(1), Fixed(hidden_block), Fixed(output_block), Fixed(per_tile)
         self._geometry = (hidden, second, output, a, top_at, self._frame, shape.depth, *fixed)
 
         layers = {
@@ -148,10 +149,10 @@ class Layout:
 
 
 def specialised(sizes: Any) -> Any:
-    """A net whose every size is a compile-time constant: 10 to 30% quicker, after seconds of compiling."""
-    if isinstance(sizes, Net | Layer):
+    """The named tuple with each integer a compile-time constant: quicker, after seconds of compiling."""
+    if isinstance(sizes, tuple) and not isinstance(sizes, Fixed):
         return type(sizes)(*map(specialised, sizes))
-    return Fixed(sizes) if isinstance(sizes, int) else sizes
+    return Fixed(int(sizes)) if isinstance(sizes, int) else sizes
 
 
 layout_of = lru_cache(maxsize=8)(Layout)
@@ -182,11 +183,7 @@ def step_cycles(shape: Shape, across_units: bool) -> float:
 def _blocking(tiles: int, across_units: bool) -> tuple[int, int]:
     """Tiles in a block, and blocks. Few widths are offered, since each is compiled separately."""
     widths = (7, 4, 2, 1) if across_units else (5, 4, 3) if has_avx512() else (3, 2)
-    block_cost = 1  # in tiles
-    if cpu_name() == "znver4" and not across_units:
-        # It waits on its stores, and narrow blocks let it work on their logistics meanwhile.
-        widths, block_cost = (2, 3, 5), 0
-    width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + block_cost))
+    width = min(widths, key=lambda width: math.ceil(tiles / width) * (width + 1))
     return width, math.ceil(tiles / width)
 
 

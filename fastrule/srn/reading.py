@@ -12,6 +12,7 @@ from fastrule.simd import (
     inlined,
     kernel,
     lane,
+    lane_numbers,
     lane_uniform,
     load,
     restore_subnormals,
@@ -21,7 +22,18 @@ from fastrule.simd import (
     to_float,
 )
 from fastrule.srn.network import Net
-from fastrule.srn.step import backward, earlier, forward, hold, judge, later, present, unit
+from fastrule.srn.step import (
+    backward,
+    earlier,
+    forward,
+    frozen_forward,
+    hold,
+    judge,
+    later,
+    no_change,
+    present,
+    unit,
+)
 
 # What is summed over a string: wrong predictions, squared error, unacceptable predictions, and squared error
 # where only one prediction is acceptable. For DRIFT, see `_drift`.
@@ -37,18 +49,20 @@ class Learners(NamedTuple):
     fade: np.ndarray  # the change in that chance with each string
     noise: np.ndarray  # the counter of the lane's random draws
     loss: int
-    disturbed: bool
+    disturbed: int  # 1 if any lane is
 
 
 class Lessons(NamedTuple):
-    """Stretches of training, each of whole strings. Lanes wait for each other at the end of a stretch."""
+    """Stretches of training, each of whole strings. Each lane reads straight on from one to the next."""
 
-    tape: np.ndarray  # (stretch, word, run): the symbols to predict, `bits` each, lowest bits first
+    tape: np.ndarray  # (run, word): the symbols to predict, `bits` each, lowest bits first; then rubbish
+    starts: np.ndarray  # (1, lane): where its run's row starts in the flattened tape
     bits: int
-    symbols: np.ndarray  # (stretch, run)
-    fewest: np.ndarray  # (stretch,): the symbols of the shortest run that has any
-    steps: np.ndarray  # (stretch,): enough for the longest run, and for its last update to land
-    strings_before: np.ndarray  # (stretch,)
+    symbols: np.ndarray  # (1, lane), in all
+    fewest: int  # the symbols of the shortest run that has any
+    steps: int  # enough for the longest run, and for its last update to land
+    stops: np.ndarray  # (stop, 3): the step, stretch and run at each end of a stretch, in order; then -1
+    strings_before: int
 
 
 @inlined
@@ -66,40 +80,45 @@ def _undisturbed(learners: Learners, strings: Lanes, live: Lanes) -> Lanes:
     )
 
 
+@inlined
+def _store_in(lanes: Lanes, array: np.ndarray, row: tuple[int, ...], value: Lanes) -> None:
+    store(array, row, select(lanes, value, load(array, row)))
+
+
 @kernel
 def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, snapshots: np.ndarray) -> None:
     """Train on each stretch; leave its MISTAKES and SQUARED in `totals`, and its weights in `snapshots`."""
     mode = flush_subnormals()
-    per_word, zero = 32 // lessons.bits, splat(0)
-    for stretch in range(len(lessons.steps)):
-        tape, symbols = lessons.tape[stretch], unit(lessons.symbols, net.units_per_tile, stretch, 0)
-        fewest, strings = lessons.fewest[stretch], splat(lessons.strings_before[stretch])
-        previous, symbol, word, words_read, left, now = zero, zero, zero, 0, 0, 0
-        mistakes, squared = splat(0.0), splat(0.0)
-        for step in range(lessons.steps[stretch]):
-            if not left:
-                word, words_read, left = (
-                    unit(tape, net.units_per_tile, words_read, 0),
-                    words_read + 1,
-                    per_word,
-                )
-            target, word, left = word & ((1 << lessons.bits) - 1), word >> lessons.bits, left - 1
-            live, remember = symbols > step, symbol >= load(learners.forget, 0)
-            if learners.disturbed:
-                remember &= _undisturbed(learners, strings, live)
-                strings = select(target == 0, strings + 1, strings)
+    per_word, per_tile, zero = 32 // lessons.bits, net.units_per_tile, splat(0)
+    symbols, strings = load(lessons.symbols, 0), splat(lessons.strings_before)
+    previous, symbol, word, words_read, left, now, stop = zero, zero, zero, 0, 0, 0, 0
+    mistakes, squared, change = splat(0.0), splat(0.0), no_change(net)
+    for step in range(lessons.steps):
+        if not left:
+            word, words_read, left = gather(lessons.tape, load(lessons.starts, 0) + words_read), words_read + 1, per_word
+        live, remember = symbols > step, symbol >= load(learners.forget, 0)
+        target, word, left = select(live, word & ((1 << lessons.bits) - 1), 0), word >> lessons.bits, left - 1
+        if learners.disturbed > 0:
+            remember &= _undisturbed(learners, strings, live)
+            strings = select(target == 0, strings + 1, strings)
 
-            forward(net, now, present(net, now, symbol, previous), remember, True)
-            backward(net, now, target, splat(1.0), select(live, load(learners.rate, 0), 0.0), learners.loss)
-            predicted, error = judge(net, now, target)
-            mistakes = select(live & (predicted != target), mistakes + 1.0, mistakes)
-            squared = select(live, squared + error, squared)
-            if step >= fewest:
-                hold(net, now, live)
-            previous, symbol, now = symbol, target, later(net, now)
-        store(totals, (stretch, MISTAKES), mistakes)
-        store(totals, (stretch, SQUARED), squared)
-        copy_tiles(net.weights, snapshots[stretch])
+        forward(net, now, present(net, now, symbol, previous), remember, change, True)
+        while step == lessons.stops[stop, 0]:  # just now, the weights are up to date
+            stretch, run, stop = lessons.stops[stop, 1], lessons.stops[stop, 2], stop + 1
+            its = (lane_numbers() if per_tile.value == 1 else zero) == run
+            for tile in range(len(net.weights)):
+                _store_in(its, snapshots, (stretch, tile), load(net.weights, tile))
+            _store_in(its, totals, (stretch, MISTAKES), mistakes)
+            _store_in(its, totals, (stretch, SQUARED), squared)
+            mistakes, squared = select(its, 0.0, mistakes), select(its, 0.0, squared)
+        change = backward(
+            net, now, target, splat(1.0), select(live, load(learners.rate, 0), 0.0), learners.loss
+        )
+        predicted, error = judge(net, now, target)
+        mistakes, squared = select(predicted != target, mistakes + 1.0, mistakes), squared + error
+        if step >= lessons.fewest:
+            hold(net, now, live)
+        previous, symbol, now = symbol, target, later(net, now)
     restore_subnormals(mode)
 
 
@@ -150,7 +169,7 @@ def examine(
         for step in range(len(exam.codes) - 1):
             symbol, target = splat(exam.codes[step]), exam.codes[step + 1]
             remember = (symbol >= load(forget, 0)) & (splat(step) > 0)
-            forward(net, now, present(net, now, symbol, symbol), remember, False)
+            frozen_forward(net, now, symbol, remember)
             predicted, error = judge(net, now, splat(target))
             rule = exam.rules[step]
             mistakes += select(predicted != target, zero + 1.0, zero)

@@ -24,7 +24,7 @@ from fastrule.simd import (
     store,
 )
 from fastrule.srn.network import Layout, Net
-from fastrule.srn.step import backward, forward, hold, judge, later, present, unit
+from fastrule.srn.step import backward, forward, frozen_forward, hold, judge, later, no_change, present, unit
 
 
 class Voice(NamedTuple):
@@ -66,9 +66,7 @@ def speak(net: Net, voice: Voice, spoken: np.ndarray) -> None:
     now = 0
     for step in range(len(spoken)):
         symbol = load(voice.symbol, 0)
-        forward(
-            net, now, present(net, now, symbol, symbol), symbol >= maximum(load(voice.forget, 0), 1), False
-        )
+        frozen_forward(net, now, symbol, symbol >= maximum(load(voice.forget, 0), 1))
         store(spoken, step, _utter(net, now, voice))
         now = later(net, now)
     restore_subnormals(mode)
@@ -111,16 +109,21 @@ def converse(speaker: Net, hearer: Net, voice: Voice, rates: Rates, steps: int, 
     """
     mode = flush_subnormals()
     step, now, previous, one = 0, 0, splat(0), splat(1.0)
+    speaker_change, hearer_change = no_change(speaker), no_change(hearer)
     while step <= steps or now:
         symbol, live = load(voice.symbol, 0), splat(step) < steps
         remember = symbol >= load(voice.forget, 0)
-        forward(speaker, now, present(speaker, now, symbol, previous), remember, True)
-        forward(hearer, now, present(hearer, now, symbol, previous), remember, True)
+        forward(speaker, now, present(speaker, now, symbol, previous), remember, speaker_change, True)
+        forward(hearer, now, present(hearer, now, symbol, previous), remember, hearer_change, True)
         said = _utter(speaker, now, voice) if step < steps else symbol
         expected, _ = judge(hearer, now, said)
         goal = select(load(rates.avoids, 0) != 0, _least_expected(hearer, now), expected)
-        backward(speaker, now, goal, one, select(live, load(rates.speaker, 0), 0.0), rates.loss)
-        backward(hearer, now, said, one, select(live, load(rates.hearer, 0), 0.0), rates.loss)
+        speaker_rate, hearer_rate = (
+            select(live, load(rates.speaker, 0), 0.0),
+            select(live, load(rates.hearer, 0), 0.0),
+        )
+        speaker_change = backward(speaker, now, goal, one, speaker_rate, rates.loss)
+        hearer_change = backward(hearer, now, said, one, hearer_rate, rates.loss)
         store(mistakes, 0, select(live & (expected != said), load(mistakes, 0) + 1, load(mistakes, 0)))
         if step >= steps:
             hold(speaker, now, live)

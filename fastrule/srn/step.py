@@ -17,6 +17,7 @@ from fastrule.simd import (
     LANES,
     Fixed,
     Lanes,
+    each_register,
     element,
     fma,
     gather,
@@ -71,70 +72,103 @@ def present(net: Net, now: int, symbol: Lanes, previous: Lanes) -> Span:
 
 
 @inlined
-def forward(net: Net, now: int, inputs: Span, remember: Lanes, learning: bool) -> None:
-    """Equations 1–3, and the last step's 6–9. The context is cleared where `remember` is false."""
-    before, keep, one, none = earlier(net, now), select(remember, 1.0, 0.0), splat(1.0), (0, 0, 1)
-    store(net.frames, now + net.keep_at, keep)
-    context = (
-        (earlier(net, before) + net.hidden.at, load(net.frames, before + net.keep_at)),
-        (before + net.hidden.at, keep),
-    )
-    first = (before + net.hidden.at, one), (now + net.hidden.at, one)
-    top = (before + net.top_at, one), (now + net.top_at, one)
-    _layer(net, net.hidden, net.hidden_block, now, inputs, context, learning)
-    _layer(net, net.second, net.hidden_block, now, none, first, learning)
-    _layer(net, net.output, net.output_block, now, none, top, learning)
+def _keep(net: Net, then: int) -> Lanes:
+    return load(net.frames, then + net.keep_at) if net.clears.value else splat(1.0)
 
 
 @inlined
-def _layer(
+def no_change(net: Net) -> Lanes:
+    """What `forward` takes in place of `backward`'s result before the first step."""
+    return splat(0.0, net.hidden_block)
+
+
+@inlined
+def frozen_forward(net: Net, now: int, symbol: Lanes, remember: Lanes) -> None:
+    forward(net, now, present(net, now, symbol, symbol), remember, no_change(net), False)
+
+
+@inlined
+def forward(net: Net, now: int, inputs: Span, remember: Lanes, change: Lanes, learning: bool) -> None:
+    """Equations 1–3, and the last step's 5–9. The context is cleared where `remember` is false."""
+    before, one = earlier(net, now), splat(1.0)
+    if net.clears.value:
+        store(net.frames, now + net.keep_at, select(remember, 1.0, 0.0))
+    context = (
+        (earlier(net, before) + net.hidden.at, _keep(net, before)),
+        (before + net.hidden.at, _keep(net, now)),
+    )
+    first = (before + net.hidden.at, one), (now + net.hidden.at, one)
+    top = (before + net.top_at, one), (now + net.top_at, one)
+    for block in range(net.hidden.blocks):
+        _block(net, net.hidden, net.hidden_block, block, now, inputs, context, change, learning)
+        if block + 1 < net.hidden.blocks:
+            change = _hidden_deltas(net, before, block + 1)
+    _upper_layer(net, net.second, net.hidden_block, now, first, learning)
+    _upper_layer(net, net.output, net.output_block, now, top, learning)
+
+
+@inlined
+def _upper_layer(
+    net: Net, layer: Layer, width: Fixed, now: int, hidden: tuple[Source, Source], learning: bool
+) -> None:
+    for block in range(layer.blocks):
+        change = load(net.deltas, layer.at + block * width.value, width)
+        _block(net, layer, width, block, now, (0, 0, 1), hidden, change, learning)
+
+
+@inlined
+def _block(
     net: Net,
     layer: Layer,
     width: Fixed,
+    block: int,
     now: int,
     inputs: Span,
     hidden: tuple[Source, Source],
+    change: Lanes,
     learning: bool,
 ) -> None:
-    """A layer fed by `inputs` and by some hidden units, as they were at the last step and as they are."""
+    """Units fed by `inputs` and by some hidden units, as they were at the last step and as they are."""
     weights, frames, per_tile, before = net.weights, net.frames, net.units_per_tile, earlier(net, now)
     (old_at, old_factor), (new_at, new_factor) = hidden
-    for block in range(layer.blocks):
-        tile, row = layer.at + block * width.value, layer.weights + block * layer.rows * width.value
-        change, total = load(net.deltas, tile, width), load(weights, row, width)
-        if learning:
-            total += change
-            store(weights, row, total)
-        i = inputs[0]
-        while i < inputs[1]:
-            old, new = unit(frames, per_tile, before, i), unit(frames, per_tile, now, i)
-            total = _connect(weights, row + (1 + i) * width.value, width, change, old, new, total, learning)
-            i += inputs[2]
-        row += layer.first_hidden_row * width.value
-        change, without_hidden = change * old_factor, total  # quicker than a factor on each unit
-        for i in range(net.hidden.units):
-            old, new = unit(frames, per_tile, old_at, i), unit(frames, per_tile, new_at, i)
-            total = _connect(weights, row + i * width.value, width, change, old, new, total, learning)
-        store(frames, now + tile, logistic(select(new_factor != 0, total, without_hidden)))
+    row = layer.weights + block * layer.rows * width.value
+    total = load(weights, row, width)
+    if learning:
+        total += change
+        store(weights, row, total)
+    i = inputs[0]
+    while i < inputs[1]:
+        old, new = unit(frames, per_tile, before, i), unit(frames, per_tile, now, i)
+        total = each_register(
+            _connect, weights, row + (1 + i) * width.value, change, old, new, total, learning
+        )
+        i += inputs[2]
+    row += layer.first_hidden_row * width.value
+    change, without_hidden = select(old_factor != 0, change, 0.0), total  # quicker than a factor on each unit
+    for i in range(net.hidden.units):
+        old, new = unit(frames, per_tile, old_at, i), unit(frames, per_tile, new_at, i)
+        total = each_register(_connect, weights, row + i * width.value, change, old, new, total, learning)
+    total = select(new_factor != 0, total, without_hidden)
+    each_register(_activate, frames, now + layer.at + block * width.value, total)
 
 
 @inlined
 def _connect(
-    weights: Lanes,
-    row: int,
-    width: Fixed,
-    change: Lanes,
-    old: Lanes,
-    new: Lanes,
-    total: Lanes,
-    learning: bool,
+    tile: int, weights: Lanes, row: int, change: Lanes, old: Lanes, new: Lanes, total: Lanes, learning: bool
 ) -> Lanes:
     """Add one source unit to `total`, given its activation at the last step and at this one."""
-    w = load(weights, row, width)
+    w = load(weights, row + tile)
     if learning:
-        w = fma(change, old, w)
-        store(weights, row, w)
+        w += change * old  # not fused: on AMD cores a store holds up fused multiply-adds
+        store(weights, row + tile, w)
     return fma(w, new, total)
+
+
+@inlined
+def _activate(tile: int, frames: Lanes, at: int, total: Lanes) -> Lanes:
+    activation = logistic(total)
+    store(frames, at + tile, activation)
+    return activation
 
 
 @inlined
@@ -150,9 +184,13 @@ def judge(net: Net, now: int, target: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss: int) -> None:
-    """Equations 4–5, times the rate. Output `target` should be at `level`, and the others at 0."""
-    width, one = net.output_block, splat(1.0)
+def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss: int) -> Lanes:
+    """Equations 4–5, times the rate. Output `target` should be at `level`, and the others at 0.
+
+    Returns the recurrent layer's first block of r·δ for the next `forward`, which works out the other blocks
+    as it comes to them. Passing it through memory would hold up the whole step.
+    """
+    width = net.output_block
     for block in range(net.output.blocks):
         tile = block * width.value
         o = load(net.frames, now + net.output.at + tile, width)
@@ -161,26 +199,32 @@ def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss:
             error *= maximum(error, -error)
         error *= rate
         store(net.deltas, net.output.at + tile, error if loss == CROSS_ENTROPY else error * fma(-o, o, o))
-    _pass_back(net, net.output, width, net.output.at, (now + net.top_at, one), net.top_at)
-    if net.second.blocks > 0:
-        _pass_back(
-            net, net.second, net.hidden_block, net.second.at, (now + net.hidden.at, one), net.hidden.at
-        )
+    for block in range(net.second.blocks):
+        tile = net.second.at + block * net.hidden_block.value
+        h = load(net.frames, now + tile, net.hidden_block)
+        store(net.deltas, tile, _pass_back(net, net.output, width, net.output.at, block, h))
     if net.depth > 1:
         _through_time(net, now)
+    return _hidden_deltas(net, now, 0)
 
 
 @inlined
-def _pass_back(net: Net, layer: Layer, width: Fixed, deltas_at: int, source: Source, into: int) -> None:
-    """Equation 5: from a layer's deltas to those of the hidden units that feed it."""
-    block_width, per_tile = net.hidden_block, net.units_per_tile
-    for block in range(net.hidden.blocks):
-        tile = block * block_width.value
-        total = _column(net, layer, width, tile, 0) * unit(net.deltas, per_tile, deltas_at, 0)
-        for k in range(1, layer.units):
-            total = fma(_column(net, layer, width, tile, k), unit(net.deltas, per_tile, deltas_at, k), total)
-        h = load(net.frames, source[0] + tile, block_width) * source[1]
-        store(net.deltas, into + tile, total * fma(-h, h, h))
+def _hidden_deltas(net: Net, then: int, block: int) -> Lanes:
+    """r·δ of a block of the recurrent layer, while the layer above still owes its update."""
+    h = load(net.frames, then + net.hidden.at + block * net.hidden_block.value, net.hidden_block)
+    if net.second.blocks > 0:
+        return _pass_back(net, net.second, net.hidden_block, net.second.at, block, h)
+    return _pass_back(net, net.output, net.output_block, net.output.at, block, h)
+
+
+@inlined
+def _pass_back(net: Net, layer: Layer, width: Fixed, deltas_at: int, block: int, h: Lanes) -> Lanes:
+    """Equation 5: from a layer's deltas to those of a block of the hidden units `h` that feed it."""
+    tile, per_tile = block * net.hidden_block.value, net.units_per_tile
+    total = _column(net, layer, width, tile, 0) * unit(net.deltas, per_tile, deltas_at, 0)
+    for k in range(1, layer.units):
+        total = fma(_column(net, layer, width, tile, k), unit(net.deltas, per_tile, deltas_at, k), total)
+    return total * fma(-h, h, h)
 
 
 @inlined
@@ -199,14 +243,16 @@ def _column(net: Net, layer: Layer, width: Fixed, tile: int, k: int) -> Lanes:
 def _through_time(net: Net, now: int) -> None:
     """Carry δᴴ back through depth − 1 earlier steps, and apply their updates at once."""
     layer, width, frames, per_tile = net.hidden, net.hidden_block, net.frames, net.units_per_tile
+    for block in range(layer.blocks):
+        store(net.deltas, layer.at + block * width.value, _hidden_deltas(net, now, block))
     then = now
     for age in range(1, net.depth):
-        context = earlier(net, then) + layer.at, load(frames, then + net.keep_at)
-        _pass_back(net, layer, width, (age - 1) * net.frame + layer.at, context, age * net.frame + layer.at)
+        keep, then = _keep(net, then), earlier(net, then)
         for block in range(layer.blocks):
-            tile = age * net.frame + layer.at + block * width.value
-            store(net.deltas, tile, minimum(CLIP, maximum(-CLIP, load(net.deltas, tile, width))))
-        then = earlier(net, then)
+            tile = layer.at + block * width.value
+            context = load(frames, then + tile, width) * keep
+            deltas = _pass_back(net, layer, width, (age - 1) * net.frame + layer.at, block, context)
+            store(net.deltas, age * net.frame + tile, minimum(CLIP, maximum(-CLIP, deltas)))
     for block in range(layer.blocks):
         tile = layer.at + block * width.value
         for i in range(layer.first_hidden_row + layer.units):
@@ -216,7 +262,7 @@ def _through_time(net: Net, now: int) -> None:
                 then = earlier(net, then)
                 if i >= layer.first_hidden_row:
                     h = unit(frames, per_tile, earlier(net, then) + layer.at, i - layer.first_hidden_row)
-                    source = h * load(frames, then + net.keep_at)
+                    source = h * _keep(net, then)
                 else:
                     source = unit(frames, per_tile, then, i - 1) if i else splat(1.0)
                 w = fma(load(net.deltas, age * net.frame + tile, width), source, w)

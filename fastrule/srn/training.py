@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastrule.languages.language import Language
-from fastrule.simd import LANES, aligned_zeros, stream_keys
+from fastrule.simd import LANES, Fixed, aligned_zeros, stream_keys
 from fastrule.srn.checkpoints import Checkpoints
 from fastrule.srn.curricula import curriculum_of
 from fastrule.srn.curves import Curves
@@ -15,11 +15,13 @@ from fastrule.srn.reading import FAULTS, FORCED_SQUARED, Learners, learn
 from fastrule.srn.scoring import checkpoint_exam, mark
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
+from fastrule.srn.tape import lessons_of
 
-WORK_PER_CALL = 2e8  # a fraction of a second, so that Ctrl-C is heard
+WORK_PER_CALL = 3e8  # a fraction of a second, so that Ctrl-C is heard
 _LONG_WORK = 2.5e8  # worth a kernel of its own, since sweeps repeat a shape many times
 _STRINGS_PER_STRETCH = 4096
-_BYTES_PER_CALL = 1 << 20
+_SNAPSHOT_BYTES_PER_CALL = 1 << 20
+_SYMBOLS_PER_CALL = 1 << 22  # should every string drawn be the longest
 
 
 class Trained(NamedTuple):
@@ -64,15 +66,17 @@ def _train_pack(
     keys, strings = stream_keys(seeds, STRINGS_STREAM), np.array([run.strings for run in runs])
 
     if layout.runs > 1 and strings.max() * language.steps_per_string * layout.shape.work > _LONG_WORK:
-        net = specialised(net)
+        clears = Fixed(int(learners.disturbed or learners.forget.any()))
+        net, learners = specialised(net._replace(clears=clears)), specialised(learners)
 
     for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.codes)):
         seen = np.minimum(last[:, None], strings)
-        lessons = curriculum.draw(keys, first, np.maximum(seen - first[:, None], 0), layout.shape.frames)
-        symbols = lessons.symbols[:, : len(runs)].astype(np.int64)
+        draws = curriculum.draws(keys, first, np.maximum(seen - first[:, None], 0))
+        lessons, symbols = lessons_of(curriculum.book, draws, layout.shape.frames)
         totals = np.empty((len(first), 2, LANES), np.float32)
         snapshots = aligned_zeros((len(first), layout.tiles, LANES))
         learn(net, lessons, learners, totals, snapshots)
+        del lessons  # so that the next tape reuses its memory; fresh pages would cost 1% of the time
         stretch, lane = np.nonzero(symbols)
         trained.symbols[rows] += symbols.sum(axis=0)
         trained.curves.add_errors(
@@ -105,7 +109,7 @@ def learners_of(layout: Layout, runs: Sequence[TrainingSettings], seeds: Sequenc
         fade=layout.per_lane(-chances / fade_strings),
         noise=layout.per_lane(stream_keys(seeds, NOISE_STREAM).astype(np.int32), np.int32),
         loss=runs[0].loss_number,
-        disturbed=bool(chances.any()),
+        disturbed=int(chances.any()),
     )
 
 
@@ -117,11 +121,15 @@ def _stretches(
     Errors are summed in float32 within a stretch, so its length must not depend on the layout or the batch.
     """
     steps_per_call = WORK_PER_CALL / layout.shape.work
-    length = max(1, min(check_every, _STRINGS_PER_STRETCH, int(steps_per_call / language.steps_per_string)))
+    most = max(
+        1, int(min(steps_per_call / language.steps_per_string, _SYMBOLS_PER_CALL / language.longest_steps))
+    )
+    length = min(check_every, _STRINGS_PER_STRETCH, most)
     per_check = -(-check_every // length)
     total = strings // check_every * per_check - (-(strings % check_every) // length)
     by_time = steps_per_call / (length * language.steps_per_string + exam_steps / per_check)
-    per_call = max(1, int(min(by_time, _BYTES_PER_CALL / (4 * LANES * max(layout.tiles, length)))))
+    by_memory = _SNAPSHOT_BYTES_PER_CALL / (4 * LANES * layout.tiles)
+    per_call = max(1, int(min(by_time, by_memory, most / length)))
     for start in range(0, total, per_call):
         check, part = np.divmod(np.arange(start, min(total, start + per_call)), per_check)
         first = check * check_every + part * length
