@@ -118,10 +118,14 @@ class Layout:
 
     def net(self, weights: np.ndarray | None = None) -> Net:
         """A net at rest, holding up to `runs` networks' flat weights."""
-        tiles = aligned_zeros((self.tiles, LANES)) if weights is None else self.pack(weights)
-        frames = aligned_zeros((self.shape.frames * self._frame, LANES))
-        deltas = aligned_zeros((self.shape.depth * self._frame, LANES))
-        return Net(tiles, frames, deltas, self._unit_numbers, *self._geometry)
+        # In one piece: AMD's first-level cache confuses some pairs of distant pages, at a cost of up to 25%.
+        ends = np.cumsum([self.tiles, self.shape.frames * self._frame, self.shape.depth * self._frame])
+        memory = aligned_zeros((ends[-1] + len(self._unit_numbers), LANES))
+        tiles, frames, deltas, numbers = np.split(memory, ends)
+        numbers.view(np.int32)[:] = self._unit_numbers
+        if weights is not None:
+            tiles.ravel()[self.places[: len(weights)]] = weights
+        return Net(tiles, frames, deltas, numbers.view(np.int32), *self._geometry)
 
     def pack(self, weights: np.ndarray) -> np.ndarray:
         """(..., runs, size) to (..., tiles, LANES)."""

@@ -91,20 +91,22 @@ def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, sn
     mode = flush_subnormals()
     per_word, per_tile, zero = 32 // lessons.bits, net.units_per_tile, splat(0)
     symbols, strings = load(lessons.symbols, 0), splat(lessons.strings_before)
+    rate, forget, stop_at = load(learners.rate, 0), load(learners.forget, 0), lessons.stops[0, 0]
     previous, symbol, word, words_read, left, now, stop = zero, zero, zero, 0, 0, 0, 0
     mistakes, squared, change = splat(0.0), splat(0.0), no_change(net)
     for step in range(lessons.steps):
         if not left:
             word, words_read, left = gather(lessons.tape, load(lessons.starts, 0) + words_read), words_read + 1, per_word
-        live, remember = symbols > step, symbol >= load(learners.forget, 0)
+        live, remember = symbols > step, symbol >= forget
         target, word, left = select(live, word & ((1 << lessons.bits) - 1), 0), word >> lessons.bits, left - 1
         if learners.disturbed > 0:
             remember &= _undisturbed(learners, strings, live)
             strings = select(target == 0, strings + 1, strings)
 
         forward(net, now, present(net, now, symbol, previous), remember, change, True)
-        while step == lessons.stops[stop, 0]:  # just now, the weights are up to date
+        while step == stop_at:  # just now, the weights are up to date
             stretch, run, stop = lessons.stops[stop, 1], lessons.stops[stop, 2], stop + 1
+            stop_at = lessons.stops[stop, 0]
             its = (lane_numbers() if per_tile.value == 1 else zero) == run
             for tile in range(len(net.weights)):
                 _store_in(its, snapshots, (stretch, tile), load(net.weights, tile))
@@ -112,7 +114,7 @@ def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, sn
             _store_in(its, totals, (stretch, SQUARED), squared)
             mistakes, squared = select(its, 0.0, mistakes), select(its, 0.0, squared)
         change = backward(
-            net, now, target, splat(1.0), select(live, load(learners.rate, 0), 0.0), learners.loss
+            net, now, target, splat(1.0), select(live, rate, 0.0), learners.loss
         )
         predicted, error = judge(net, now, target)
         mistakes, squared = select(predicted != target, mistakes + 1.0, mistakes), squared + error
