@@ -33,7 +33,7 @@ def run(batch: Sequence[Run[DerivedParams]]) -> Results:
     weights, samples = train(language, runs, seeds).weights, []
     for layout, part in packs(runs[0].network_shape, len(runs)):
         voice = voice_of(layout, keys[part], [run.forget for run in runs[part]], runs[0].sample_length)
-        samples += sample(layout, layout.pack(weights[part]), voice, len(runs[part]), runs[0].samples)
+        samples += sample(layout, weights[part], voice, runs[0].samples)
     return Results(
         frozen_columns(runs, weights) | derived_columns(samples, language, seeds), {}, diverged(weights)
     )

@@ -13,21 +13,24 @@ from fastrule.simd.arithmetic import (
     to_float,
     to_int,
 )
-from fastrule.simd.functions import exp, log, logistic
+from fastrule.simd.functions import LOGISTIC_SCALE, exp, log, logistic, scaled_logistic
 from fastrule.simd.jit import has_avx512, inlined, kernel, routine
 from fastrule.simd.memory import aligned_zeros, element, gather, load, store
 from fastrule.simd.random import lane_uniform, random_bits, stream_keys, uniform, uniforms
+from fastrule.simd.registers import each_register, first_register, rotate_registers
 from fastrule.simd.subnormals import flush_subnormals, restore_subnormals
-from fastrule.simd.vector import LANES, Fixed, Lanes, each_register
+from fastrule.simd.vector import LANES, Fixed, Lanes
 
 __all__ = [
     "LANES",
+    "LOGISTIC_SCALE",
     "Fixed",
     "Lanes",
     "aligned_zeros",
     "each_register",
     "element",
     "exp",
+    "first_register",
     "flush_subnormals",
     "fma",
     "gather",
@@ -45,7 +48,9 @@ __all__ = [
     "minimum",
     "random_bits",
     "restore_subnormals",
+    "rotate_registers",
     "routine",
+    "scaled_logistic",
     "select",
     "splat",
     "sqrt",

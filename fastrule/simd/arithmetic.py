@@ -43,7 +43,7 @@ def lane_sum(lanes: Lanes) -> Any:
 
 
 def fma(a: Any, b: Any, c: Any) -> Lanes:
-    """a·b + c, rounded once."""
+    """a·b + c, rounded once. Here and in `a * b`, b may be booleans, which takes no multiplication."""
 
 
 def select(mask: Lanes, if_true: Any, if_false: Any) -> Lanes:
@@ -90,6 +90,10 @@ def _is_float(register: Any) -> bool:
     return isinstance(register.type.element, ir.FloatType)
 
 
+def _is_boolean(register: Any) -> bool:
+    return register.type == register_of(types.boolean)
+
+
 def _compare(builder: Any, sign: str, a: Any, b: Any) -> Any:
     if not _is_float(a):
         return builder.icmp_signed(sign, a, b)
@@ -98,6 +102,8 @@ def _compare(builder: Any, sign: str, a: Any, b: Any) -> Any:
 
 def _define_operator(name: str, on_floats: str, on_integers: str) -> None:
     def emit(builder: Any, a: Any, b: Any) -> Any:
+        if name == "mul" and _is_boolean(b):
+            return builder.select(b, a, a.type(None))
         return getattr(builder, on_floats if _is_float(a) else on_integers)(a, b)
 
     for function in getattr(operator, name), getattr(operator, f"i{name.rstrip('_')}"):
@@ -106,6 +112,15 @@ def _define_operator(name: str, on_floats: str, on_integers: str) -> None:
 
 def _define_comparison(name: str, sign: str) -> None:
     lanewise(getattr(operator, name), lambda b, x, y: _compare(b, sign, x, y), types.boolean, *_PAIRS)
+
+
+def _emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    if not _is_boolean(b):
+        return call_llvm(builder, "fma", a, b, c)
+    total = builder.select(b, builder.fadd(c, a), c)
+    if has_avx512():  # an empty instruction, lest LLVM put the addition off and run out of registers
+        return builder.asm(ir.FunctionType(_FLOATS, [_FLOATS]), "", "=v,0", [total], side_effect=True)
+    return total
 
 
 def _emit_ldexp(builder: Any, x: Any, whole: Any) -> Any:
@@ -160,7 +175,7 @@ for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "
     _define_comparison(_name, _sign)
 
 lanewise(operator.neg, lambda b, x: b.fneg(x) if _is_float(x) else b.neg(x), None, (LanesType,))
-lanewise(fma, lambda b, *xs: call_llvm(b, "fma", *xs))
+lanewise(fma, _emit_fma)
 lanewise(sqrt, lambda b, x: call_llvm(b, "sqrt", x))
 lanewise(nearest, lambda b, x: call_llvm(b, "rint", x))
 lanewise(ldexp, _emit_ldexp)

@@ -5,6 +5,7 @@ from fastrule.simd.jit import inlined
 from fastrule.simd.vector import Lanes
 
 _LOG2_E = 1.4426950408889634
+LOGISTIC_SCALE = -_LOG2_E
 _LN_2 = 0.6931471805599453
 _LIMIT = 80.0  # e^±80 is well inside float32's normal range
 _A, _B = 8.677846, 25.039127  # 2^f ≈ (f² + Af + B) / (f² − Af + B), within 4.4e-7 for |f| ≤ ½
@@ -29,7 +30,13 @@ def exp(x: Lanes) -> Lanes:
 @inlined
 def logistic(x: Lanes) -> Lanes:
     """1 / (1 + e^-x); the absolute error is under 3e-7. It is NaN if x overflows, past ±2e38."""
-    above, below = _power_of_2(x * -_LOG2_E)
+    return scaled_logistic(x * LOGISTIC_SCALE)
+
+
+@inlined
+def scaled_logistic(y: Lanes) -> Lanes:
+    """The logistic of x, given y = x · LOGISTIC_SCALE."""
+    above, below = _power_of_2(y)
     return below / (below + above)
 
 

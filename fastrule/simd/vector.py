@@ -11,7 +11,6 @@ from typing import Any, TypeAlias, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import (
@@ -148,43 +147,6 @@ def lanewise(function: Any, emit: Callable[..., Any], result: Any = None, *accep
         return pack(builder, [emit(builder, *(operand(*pair, i) for pair in operands)) for i in indices])
 
     primitive(function, typer, lower, *accepted)
-
-
-def each_register(function: Any, *arguments: Any) -> Lanes:
-    """Call `function(number, *arguments)` on each register of the wide arguments, and join the results.
-
-    LLVM mostly keeps instructions in the order written, and one register's loads, sums and stores in turn
-    share a core's units better than several loads, then several sums, then several stores.
-    """
-
-
-def _single_call(function: Any, *kinds: Any) -> Any:
-    single = [LanesType(kind.element) if isinstance(kind, LanesType) else kind for kind in kinds]
-    return cpu_target.typing_context.resolve_function_type(function, (types.intp, *single), {})
-
-
-def _each_type(function: Any, *kinds: Any) -> Any:
-    width = max(kind.width for kind in kinds if isinstance(kind, LanesType))
-    return LanesType(_single_call(function, *kinds).return_type.element, width)
-
-
-def _emit_each(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-    call = context.get_function(signature.args[0], _single_call(*signature.args))
-
-    def part(value: Any, kind: Any, number: int) -> Any:
-        if isinstance(kind, LanesType):
-            return pack(builder, [builder.extract_value(value, number % kind.width)])
-        return value
-
-    operands = list(zip(values, signature.args, strict=True))[1:]
-    results = [
-        call(builder, [cgutils.intp_t(number), *(part(*pair, number) for pair in operands)])
-        for number in range(signature.return_type.width)
-    ]
-    return pack(builder, [builder.extract_value(result, 0) for result in results])
-
-
-primitive(each_register, _each_type, _emit_each)
 
 
 def call_llvm(builder: Any, name: str, *registers: Any) -> Any:

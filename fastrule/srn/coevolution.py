@@ -81,9 +81,9 @@ def _coevolve_pack(layout: Layout, runs: Sequence[CoevolutionSettings], seeds: S
             mistakes = np.zeros((1, LANES), np.int32)
             converse(speaker, hearer, voice, rates, min(steps_per_call, talk.round_symbols - done), mistakes)
             curves[:, number, 0] += mistakes[0, : len(runs)]
-        speakers, hearers = (layout.unpack(net.weights, len(runs)) for net in (speaker, hearer))
+        speakers, hearers = (layout.weights_of(net, len(runs)) for net in (speaker, hearer))
         voice = voice_of(layout, substreams(sample_keys, number), forget, talk.max_length)
-        strings = sample(layout, speaker.weights, voice, len(runs), talk.samples)
+        strings = sample(layout, speakers, voice, talk.samples)
         curves[:, number, 1:] = [diversity(language) for language in strings]
     curves[:, :, 0] /= talk.round_symbols
     return Coevolved(speakers, hearers, curves, strings)

@@ -19,7 +19,7 @@ from fastrule.srn.network import layout_of
 from fastrule.srn.network_file import SavedNetwork
 from fastrule.srn.scoring import activations, errors, plain_exam, reach
 from fastrule.srn.settings import Loss, TrainingSettings
-from fastrule.srn.speaking import sample, voice_of
+from fastrule.srn.speaking import LEAST_OUTPUT, sample, voice_of
 from fastrule.srn.streams import SAMPLE_STREAM
 from fastrule.srn.training import train
 
@@ -88,6 +88,7 @@ class SRN(BaseEstimator):
     def predict_proba(self, X: Iterable[Any]) -> list[np.ndarray]:
         """For each string, (prefix, symbol): the outputs, scaled to sum to 1."""
         outputs, strings = self._read(X, "output")
+        outputs += LEAST_OUTPUT
         return _by_string(outputs / outputs.sum(axis=1, keepdims=True), strings)
 
     def outputs(self, X: Iterable[Any]) -> list[np.ndarray]:
@@ -117,7 +118,7 @@ class SRN(BaseEstimator):
             raise InputError("count and max_length must be at least 1")
         layout = layout_of(self._shape, True)
         voice = voice_of(layout, stream_keys(_seed(random_state), SAMPLE_STREAM), [self._forget], max_length)
-        strings = sample(layout, layout.pack(self._weights[None]), voice, 1, count)[0]
+        strings = sample(layout, self._weights[None], voice, count)[0]
         return [self._separator.join(self._alphabet.decode(string)) for string in strings]
 
     def save(self, path: str | PathLike[str]) -> None:

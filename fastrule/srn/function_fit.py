@@ -32,12 +32,11 @@ WINDOW = 100
 def fit_points(net: Net, points: np.ndarray, rate: np.ndarray, squared: np.ndarray) -> None:
     """Train on `points` (example, x y f, lane), adding up the squared error."""
     mode = flush_subnormals()
-    now, first, change = 0, splat(0), no_change(net)
+    now, first, change, point = 0, splat(0), no_change(net), (splat(0.0), splat(0.0))
     for step in range(len(points) + 1):  # one more, for the last update to land
         example, live = min(step, len(points) - 1), splat(step) < len(points)
-        store(net.frames, now, load(points, (example, 0)))
-        store(net.frames, now + 1, load(points, (example, 1)))
-        forward(net, now, (0, 2, 1), first != 0, change, True)
+        previous, point = point, (load(points, (example, 0)), load(points, (example, 1)))
+        forward(net, now, (first, first, (previous, point)), first != 0, change, True)
         wanted = load(points, (example, 2))
         change = backward(net, now, first, wanted, select(live, load(rate, 0), 0.0), PAPER)
         error = load(net.frames, now + net.output.at) - wanted
@@ -57,4 +56,4 @@ def fit_function(
         x, y = uniforms(keys, 2 * WINDOW, 2 * WINDOW * window).T.reshape(2, WINDOW, -1)
         points[:, :, : len(seeds)] = np.stack([x, y, 0.2 + 0.6 * x * y], axis=1)
         fit_points(net, points, rate, squared[window])
-    return layout.unpack(net.weights, len(seeds)), np.sqrt(squared[:, 0, : len(seeds)].T / WINDOW)
+    return layout.weights_of(net, len(seeds)), np.sqrt(squared[:, 0, : len(seeds)].T / WINDOW)

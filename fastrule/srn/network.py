@@ -16,7 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastrule.simd import LANES, Fixed, aligned_zeros, has_avx512
+from fastrule.simd import LANES, LOGISTIC_SCALE, Fixed, aligned_zeros, has_avx512
+
+SCALE, UNSCALE = np.float32(LOGISTIC_SCALE), np.float32(1 / LOGISTIC_SCALE)
+SYMBOL, KEEP = range(2)
+"""The first tiles of a frame."""
 
 
 class Shape(NamedTuple):
@@ -67,16 +71,15 @@ class Layer(NamedTuple):
 
 
 class Net(NamedTuple):
-    """What the step works on. A *frame* holds one time step's input, keep and layers."""
+    """What the step works on. A *frame* holds one time step's SYMBOL, KEEP and layers."""
 
-    weights: np.ndarray
+    weights: np.ndarray  # times SCALE, which saves every logistic a multiplication
     frames: np.ndarray  # a ring of Shape.frames frames
     deltas: np.ndarray  # depth frames of rate·δ
     unit_numbers: np.ndarray  # which unit of a layer each lane of each tile holds
     hidden: Layer
     second: Layer  # no blocks if there is one hidden layer
     output: Layer
-    keep_at: int
     top_at: int  # the hidden layer that feeds the output
     frame: int
     depth: int
@@ -97,7 +100,7 @@ class Layout:
         output_block, output_blocks = _blocking(math.ceil(shape.symbols / per_tile), across_units)
         h, a = hidden_block * hidden_blocks, output_block * output_blocks  # in tiles, padding included
         rows, extra = 1 + h * per_tile, shape.layers - 1
-        hidden = Layer(0, rows + shape.symbols, 1 + shape.symbols, hidden_blocks, shape.hidden, a + 1)
+        hidden = Layer(0, rows + shape.symbols, 1 + shape.symbols, hidden_blocks, shape.hidden, KEEP + 1)
         second = Layer(hidden.rows * h, rows, 1, hidden_blocks * extra, shape.hidden, hidden.at + h)
         top_at = hidden.at + extra * h
         output = Layer(second.weights + rows * h * extra, rows, 1, output_blocks, shape.symbols, top_at + h)
@@ -106,7 +109,7 @@ class Layout:
         self._unit_numbers = aligned_zeros((max(h, a), LANES), np.int32)
         self._unit_numbers[:] = np.arange(max(h, a) * LANES).reshape(-1, LANES) // self.runs
         fixed = Fixed(1), Fixed(hidden_block), Fixed(output_block), Fixed(per_tile)
-        self._geometry = (hidden, second, output, a, top_at, self._frame, shape.depth, *fixed)
+        self._geometry = (hidden, second, output, top_at, self._frame, shape.depth, *fixed)
 
         layers = {
             "hidden": (hidden, hidden_block),
@@ -124,7 +127,8 @@ class Layout:
         tiles, frames, deltas, numbers = np.split(memory, ends)
         numbers.view(np.int32)[:] = self._unit_numbers
         if weights is not None:
-            tiles.ravel()[self.places[: len(weights)]] = weights
+            with np.errstate(over="ignore"):  # and the run is reported as diverged
+                tiles.ravel()[self.places[: len(weights)]] = weights.astype(np.float32) * SCALE
         return Net(tiles, frames, deltas, numbers.view(np.int32), *self._geometry)
 
     def pack(self, weights: np.ndarray) -> np.ndarray:
@@ -133,9 +137,9 @@ class Layout:
         tiles[..., self.places[: weights.shape[-2]]] = weights
         return tiles.reshape(*weights.shape[:-2], self.tiles, LANES)
 
-    def unpack(self, tiles: np.ndarray, runs: int) -> np.ndarray:
-        """(tiles, LANES) to (runs, size)."""
-        return tiles.ravel()[self.places[:runs]]
+    def weights_of(self, net: Net, runs: int) -> np.ndarray:
+        """The flat weights (runs, size) that a net holds."""
+        return net.weights.ravel()[self.places[:runs]] * UNSCALE
 
     def pick(self, snapshots: np.ndarray, which: np.ndarray, runs: np.ndarray) -> np.ndarray:
         """The flat weights of each of `runs` in its own snapshot."""

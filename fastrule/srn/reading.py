@@ -21,7 +21,7 @@ from fastrule.simd import (
     store,
     to_float,
 )
-from fastrule.srn.network import Net
+from fastrule.srn.network import SCALE, UNSCALE, Net
 from fastrule.srn.step import (
     backward,
     earlier,
@@ -31,7 +31,6 @@ from fastrule.srn.step import (
     judge,
     later,
     no_change,
-    present,
     unit,
 )
 
@@ -66,12 +65,6 @@ class Lessons(NamedTuple):
 
 
 @inlined
-def copy_tiles(source: np.ndarray, target: np.ndarray) -> None:
-    for tile in range(len(source)):
-        store(target, tile, load(source, tile))
-
-
-@inlined
 def _undisturbed(learners: Learners, strings: Lanes, live: Lanes) -> Lanes:
     noise = load(learners.noise, 0)
     store(learners.noise, 0, select(live, noise + 1, noise))
@@ -96,26 +89,28 @@ def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, sn
     mistakes, squared, change = splat(0.0), splat(0.0), no_change(net)
     for step in range(lessons.steps):
         if not left:
-            word, words_read, left = gather(lessons.tape, load(lessons.starts, 0) + words_read), words_read + 1, per_word
+            word, words_read, left = (
+                gather(lessons.tape, load(lessons.starts, 0) + words_read),
+                words_read + 1,
+                per_word,
+            )
         live, remember = symbols > step, symbol >= forget
         target, word, left = select(live, word & ((1 << lessons.bits) - 1), 0), word >> lessons.bits, left - 1
         if learners.disturbed > 0:
             remember &= _undisturbed(learners, strings, live)
             strings = select(target == 0, strings + 1, strings)
 
-        forward(net, now, present(net, now, symbol, previous), remember, change, True)
+        forward(net, now, (previous, symbol, None), remember, change, True)
         while step == stop_at:  # just now, the weights are up to date
             stretch, run, stop = lessons.stops[stop, 1], lessons.stops[stop, 2], stop + 1
             stop_at = lessons.stops[stop, 0]
             its = (lane_numbers() if per_tile.value == 1 else zero) == run
             for tile in range(len(net.weights)):
-                _store_in(its, snapshots, (stretch, tile), load(net.weights, tile))
+                _store_in(its, snapshots, (stretch, tile), load(net.weights, tile) * UNSCALE)
             _store_in(its, totals, (stretch, MISTAKES), mistakes)
             _store_in(its, totals, (stretch, SQUARED), squared)
             mistakes, squared = select(its, 0.0, mistakes), select(its, 0.0, squared)
-        change = backward(
-            net, now, target, splat(1.0), select(live, rate, 0.0), learners.loss
-        )
+        change = backward(net, now, target, splat(1.0), select(live, rate, 0.0), learners.loss)
         predicted, error = judge(net, now, target)
         mistakes, squared = select(predicted != target, mistakes + 1.0, mistakes), squared + error
         if step >= lessons.fewest:
@@ -166,7 +161,8 @@ def examine(
     mode = flush_subnormals()
     zero = splat(0.0)
     for snapshot in range(len(snapshots)):
-        copy_tiles(snapshots[snapshot], net.weights)
+        for tile in range(len(net.weights)):
+            store(net.weights, tile, load(snapshots, (snapshot, tile)) * SCALE)
         mistakes, squared, faults, forced_squared, string, now = zero, zero, zero, zero, 0, 0
         for step in range(len(exam.codes) - 1):
             symbol, target = splat(exam.codes[step]), exam.codes[step + 1]

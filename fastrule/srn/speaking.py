@@ -24,7 +24,10 @@ from fastrule.simd import (
     store,
 )
 from fastrule.srn.network import Layout, Net
-from fastrule.srn.step import backward, forward, frozen_forward, hold, judge, later, no_change, present, unit
+from fastrule.srn.step import backward, forward, frozen_forward, hold, judge, later, no_change, unit
+
+LEAST_OUTPUT = 1e-35
+"""Added to outputs that serve as chances, since all of them may round to 0."""
 
 
 class Voice(NamedTuple):
@@ -47,10 +50,10 @@ def _utter(net: Net, now: int, voice: Voice) -> Lanes:
     """Draw the next symbol; a string of the greatest length is cut off by the boundary."""
     total, below, symbol = splat(0.0), splat(0.0), splat(0)
     for k in range(net.output.units):
-        total += unit(net.frames, net.units_per_tile, now + net.output.at, k)
+        total += unit(net.frames, net.units_per_tile, now + net.output.at, k) + LEAST_OUTPUT
     threshold = lane_uniform(load(voice.noise, 0)) * total
     for k in range(net.output.units - 1):
-        below += unit(net.frames, net.units_per_tile, now + net.output.at, k)
+        below += unit(net.frames, net.units_per_tile, now + net.output.at, k) + LEAST_OUTPUT
         symbol = select(below <= threshold, k + 1, symbol)
     symbol = select(load(voice.length, 0) < voice.max_length, symbol, 0)
     store(voice.symbol, 0, symbol)
@@ -72,9 +75,9 @@ def speak(net: Net, voice: Voice, spoken: np.ndarray) -> None:
     restore_subnormals(mode)
 
 
-def sample(layout: Layout, tiles: np.ndarray, voice: Voice, runs: int, count: int) -> list[list[str]]:
-    """The first `count` coded strings of each of the packed networks."""
-    net = layout.net()._replace(weights=tiles)
+def sample(layout: Layout, weights: np.ndarray, voice: Voice, count: int) -> list[list[str]]:
+    """The first `count` coded strings of each network, given their flat weights."""
+    net, runs = layout.net(weights), len(weights)
     steps = layout.shape.frames * max(1, min(count, int(1e8 / layout.shape.work)))
     spoken, ends, chunks = np.empty((steps, LANES), np.int32), np.zeros(runs, int), []
     while ends.min() < count:
@@ -113,8 +116,8 @@ def converse(speaker: Net, hearer: Net, voice: Voice, rates: Rates, steps: int, 
     while step <= steps or now:
         symbol, live = load(voice.symbol, 0), splat(step) < steps
         remember = symbol >= load(voice.forget, 0)
-        forward(speaker, now, present(speaker, now, symbol, previous), remember, speaker_change, True)
-        forward(hearer, now, present(hearer, now, symbol, previous), remember, hearer_change, True)
+        forward(speaker, now, (previous, symbol, None), remember, speaker_change, True)
+        forward(hearer, now, (previous, symbol, None), remember, hearer_change, True)
         said = _utter(speaker, now, voice) if step < steps else symbol
         expected, _ = judge(hearer, now, said)
         goal = select(load(rates.avoids, 0) != 0, _least_expected(hearer, now), expected)

@@ -11,6 +11,8 @@ saves a trip to memory. So the weights are up to date only after a step at rate 
 layer times the present frame's *keep*, which is 0 where the context is cleared and otherwise 1.
 """
 
+from typing import Any
+
 from numpy import intp, uint
 
 from fastrule.simd import (
@@ -19,25 +21,31 @@ from fastrule.simd import (
     Lanes,
     each_register,
     element,
+    first_register,
     fma,
     gather,
     inlined,
     lane,
     load,
-    logistic,
     maximum,
     minimum,
+    rotate_registers,
+    scaled_logistic,
     select,
     splat,
     store,
+    to_float,
 )
-from fastrule.srn.network import Layer, Net
+from fastrule.srn.network import KEEP, SCALE, SYMBOL, UNSCALE, Layer, Net
 
 PAPER, SIGNED_SQUARE, CROSS_ENTROPY = range(3)
 CLIP = 1.0  # on r·δ at earlier steps, which can otherwise explode
-Span = tuple[int, int, int]
-Source = tuple[int, Lanes]
-"""Where some hidden units lie, and a factor of 0 or 1 on their activations."""
+Inputs = tuple[Lanes, Lanes, Any]
+"""The last step's symbol and this one's. Then None; or, in their place, both steps' real-valued inputs."""
+Sources = tuple[tuple[int, Lanes], tuple[int, Lanes]]
+"""For the last step and this one: where some hidden units lie, and a factor of 0 or 1 on them."""
+Sums = tuple[bool, int, Lanes]
+"""Whether a block waits for its logistic, where its activations belong, and its sums."""
 
 
 @inlined
@@ -59,21 +67,8 @@ def later(net: Net, now: int) -> int:
 
 
 @inlined
-def present(net: Net, now: int, symbol: Lanes, previous: Lanes) -> Span:
-    """Set the input to `symbol`. Returns the input units that matter to this step or the last."""
-    width = net.output_block
-    for block in range(net.output.blocks):
-        tile = block * width.value
-        store(net.frames, now + tile, select(load(net.unit_numbers, tile, width) == symbol, 1.0, 0.0))
-    if net.units_per_tile.value == 1:
-        return 0, net.output.units + 0, 1  # + 0 makes a Fixed an int
-    a, b = lane(symbol, 0), lane(previous, 0)
-    return min(a, b), max(a, b) + 1, max(1, abs(a - b))
-
-
-@inlined
 def _keep(net: Net, then: int) -> Lanes:
-    return load(net.frames, then + net.keep_at) if net.clears.value else splat(1.0)
+    return load(net.frames, then + KEEP) if net.clears.value else splat(1.0)
 
 
 @inlined
@@ -84,72 +79,118 @@ def no_change(net: Net) -> Lanes:
 
 @inlined
 def frozen_forward(net: Net, now: int, symbol: Lanes, remember: Lanes) -> None:
-    forward(net, now, present(net, now, symbol, symbol), remember, no_change(net), False)
+    forward(net, now, (symbol, symbol, None), remember, no_change(net), False)
 
 
 @inlined
-def forward(net: Net, now: int, inputs: Span, remember: Lanes, change: Lanes, learning: bool) -> None:
+def forward(net: Net, now: int, inputs: Inputs, remember: Lanes, change: Lanes, learning: bool) -> None:
     """Equations 1–3, and the last step's 5–9. The context is cleared where `remember` is false."""
-    before, one = earlier(net, now), splat(1.0)
+    frames, width, before, one = net.frames, net.hidden_block, earlier(net, now), splat(1.0)
     if net.clears.value:
-        store(net.frames, now + net.keep_at, select(remember, 1.0, 0.0))
-    context = (
-        (earlier(net, before) + net.hidden.at, _keep(net, before)),
-        (before + net.hidden.at, _keep(net, now)),
-    )
+        store(frames, now + KEEP, select(remember, 1.0, 0.0))
+    if net.depth > 1:
+        store(frames, now + SYMBOL, to_float(inputs[1]))
+
+    change, waiting = _recurrent_block(net, now, 0, inputs, change, (False, 0, change), learning)
+    for block in range(1, net.hidden.blocks):
+        change, waiting = _recurrent_block(net, now, block, inputs, change, waiting, learning)
+
     first = (before + net.hidden.at, one), (now + net.hidden.at, one)
+    for block in range(net.second.blocks):
+        waiting = _upper_block(net, net.second, width, now, block, first, waiting, learning)
+
     top = (before + net.top_at, one), (now + net.top_at, one)
-    for block in range(net.hidden.blocks):
-        _block(net, net.hidden, net.hidden_block, block, now, inputs, context, change, learning)
-        if block + 1 < net.hidden.blocks:
-            change = _hidden_deltas(net, before, block + 1)
-    _upper_layer(net, net.second, net.hidden_block, now, first, learning)
-    _upper_layer(net, net.output, net.output_block, now, top, learning)
+    for block in range(net.output.blocks):
+        _, at, sums = _upper_block(net, net.output, net.output_block, now, block, top, waiting, learning)
+        each_register(_activate, frames, at, sums)
+        waiting = False, waiting[1], waiting[2]
 
 
 @inlined
-def _upper_layer(
-    net: Net, layer: Layer, width: Fixed, now: int, hidden: tuple[Source, Source], learning: bool
-) -> None:
-    for block in range(layer.blocks):
-        change = load(net.deltas, layer.at + block * width.value, width)
-        _block(net, layer, width, block, now, (0, 0, 1), hidden, change, learning)
-
-
-@inlined
-def _block(
-    net: Net,
-    layer: Layer,
-    width: Fixed,
-    block: int,
-    now: int,
-    inputs: Span,
-    hidden: tuple[Source, Source],
-    change: Lanes,
-    learning: bool,
-) -> None:
-    """Units fed by `inputs` and by some hidden units, as they were at the last step and as they are."""
-    weights, frames, per_tile, before = net.weights, net.frames, net.units_per_tile, earlier(net, now)
-    (old_at, old_factor), (new_at, new_factor) = hidden
+def _recurrent_block(
+    net: Net, now: int, block: int, inputs: Inputs, change: Lanes, waiting: Sums, learning: bool
+) -> tuple[Lanes, Sums]:
+    """The next block's r·δ, and this block's sums."""
+    layer, width, before, (previous, symbol, levels) = net.hidden, net.hidden_block, earlier(net, now), inputs
     row = layer.weights + block * layer.rows * width.value
-    total = load(weights, row, width)
-    if learning:
-        total += change
-        store(weights, row, total)
-    i = inputs[0]
-    while i < inputs[1]:
-        old, new = unit(frames, per_tile, before, i), unit(frames, per_tile, now, i)
-        total = each_register(
-            _connect, weights, row + (1 + i) * width.value, change, old, new, total, learning
+    total = _bias(net.weights, row, width, change, learning)
+    i, last, stride = 0, net.output.units - 1, 1
+    if net.units_per_tile.value > 1:  # a lone run has just two input units that matter
+        a, b = lane(symbol, 0), lane(previous, 0)
+        i, last, stride = min(a, b), max(a, b), max(1, abs(a - b))
+    while i <= last:
+        total = _add_input(
+            net, row + (1 + i) * width.value, change, total, previous, symbol, levels, i, learning
         )
-        i += inputs[2]
-    row += layer.first_hidden_row * width.value
-    change, without_hidden = select(old_factor != 0, change, 0.0), total  # quicker than a factor on each unit
-    for i in range(net.hidden.units):
-        old, new = unit(frames, per_tile, old_at, i), unit(frames, per_tile, new_at, i)
-        total = each_register(_connect, weights, row + i * width.value, change, old, new, total, learning)
-    total = select(new_factor != 0, total, without_hidden)
-    each_register(_activate, frames, now + layer.at + block * width.value, total)
+        i += stride
+    upcoming = _hidden_deltas(net, before, block + 1) if block + 1 < layer.blocks else change
+    context = (earlier(net, before) + layer.at, _keep(net, before)), (before + layer.at, _keep(net, now))
+    row, spacing = row + layer.first_hidden_row * width.value, 2 if layer.units >= 2 * width.value else 1
+    total = _add_hidden(net, row, width, context, change, total, waiting, spacing, learning)
+    return upcoming, (True, now + layer.at + block * width.value, total)
+
+
+@inlined
+def _add_input(
+    net: Net, row: int, change: Lanes, total: Lanes, previous, symbol, levels: Any, i: int, learning: bool
+) -> Lanes:
+    if levels is None:
+        return each_register(_connect, net.weights, row, change, previous == i, symbol == i, total, learning)
+    return each_register(_connect, net.weights, row, change, levels[0][i], levels[1][i], total, learning)
+
+
+@inlined
+def _upper_block(
+    net: Net, layer: Layer, width: Fixed, now: int, block: int, below: Sources, waiting: Sums, learning: bool
+) -> Sums:
+    tile, row = layer.at + block * width.value, layer.weights + block * layer.rows * width.value
+    change = load(net.deltas, tile, width) * SCALE
+    total = _bias(net.weights, row, width, change, learning)
+    return (
+        True,
+        now + tile,
+        _add_hidden(net, row + width.value, width, below, change, total, waiting, 1, learning),
+    )
+
+
+@inlined
+def _bias(weights: Lanes, row: int, width: Fixed, change: Lanes, learning: bool) -> Lanes:
+    bias = load(weights, row, width)
+    if learning:
+        bias += change
+        store(weights, row, bias)
+    return bias
+
+
+@inlined
+def _add_hidden(
+    net: Net,
+    row: int,
+    width: Fixed,
+    sources: Sources,
+    change: Lanes,
+    total: Lanes,
+    waiting: Sums,
+    spacing: int,
+    learning: bool,
+) -> Lanes:
+    """Add a layer of hidden units to `total`. After every `spacing`, activate a tile of the waiting block."""
+    frames, per_tile, (waits, at, sums) = net.frames, net.units_per_tile, waiting
+    (old_at, old_factor), (new_at, new_factor) = sources
+    change, without_hidden = change * (old_factor != 0), total  # quicker than a factor on each unit
+    units, tiles = intp(net.hidden.units + 0), net.hidden_block.value
+    for tile in range(tiles):
+        if waits:
+            _activate(tile, frames, at, first_register(sums))
+            sums = rotate_registers(sums)
+        for i in range(
+            min(units, tile * spacing), units if tile == tiles - 1 else min(units, (tile + 1) * spacing)
+        ):
+            old, new = unit(frames, per_tile, old_at, i), unit(frames, per_tile, new_at, i)
+            total = each_register(
+                _connect, net.weights, row + i * width.value, change, old, new, total, learning
+            )
+    return select(new_factor != 0, total, without_hidden)
 
 
 @inlined
@@ -166,7 +207,7 @@ def _connect(
 
 @inlined
 def _activate(tile: int, frames: Lanes, at: int, total: Lanes) -> Lanes:
-    activation = logistic(total)
+    activation = scaled_logistic(total)
     store(frames, at + tile, activation)
     return activation
 
@@ -194,15 +235,15 @@ def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss:
     for block in range(net.output.blocks):
         tile = block * width.value
         o = load(net.frames, now + net.output.at + tile, width)
-        error = select(load(net.unit_numbers, tile, width) == target, level, 0.0) - o
+        wanted = select(load(net.unit_numbers, tile, width) == target, level, 0.0)
+        error = fma(-o, rate, wanted * rate)
         if loss == SIGNED_SQUARE:
-            error *= maximum(error, -error)
-        error *= rate
+            error *= maximum(wanted - o, o - wanted)
         store(net.deltas, net.output.at + tile, error if loss == CROSS_ENTROPY else error * fma(-o, o, o))
     for block in range(net.second.blocks):
         tile = net.second.at + block * net.hidden_block.value
         h = load(net.frames, now + tile, net.hidden_block)
-        store(net.deltas, tile, _pass_back(net, net.output, width, net.output.at, block, h))
+        store(net.deltas, tile, _pass_back(net, net.output, width, net.output.at, block, h) * UNSCALE)
     if net.depth > 1:
         _through_time(net, now)
     return _hidden_deltas(net, now, 0)
@@ -244,7 +285,7 @@ def _through_time(net: Net, now: int) -> None:
     """Carry δᴴ back through depth − 1 earlier steps, and apply their updates at once."""
     layer, width, frames, per_tile = net.hidden, net.hidden_block, net.frames, net.units_per_tile
     for block in range(layer.blocks):
-        store(net.deltas, layer.at + block * width.value, _hidden_deltas(net, now, block))
+        store(net.deltas, layer.at + block * width.value, _hidden_deltas(net, now, block) * UNSCALE)
     then = now
     for age in range(1, net.depth):
         keep, then = _keep(net, then), earlier(net, then)
@@ -252,7 +293,7 @@ def _through_time(net: Net, now: int) -> None:
             tile = layer.at + block * width.value
             context = load(frames, then + tile, width) * keep
             deltas = _pass_back(net, layer, width, (age - 1) * net.frame + layer.at, block, context)
-            store(net.deltas, age * net.frame + tile, minimum(CLIP, maximum(-CLIP, deltas)))
+            store(net.deltas, age * net.frame + tile, minimum(CLIP, maximum(-CLIP, deltas * UNSCALE)))
     for block in range(layer.blocks):
         tile = layer.at + block * width.value
         for i in range(layer.first_hidden_row + layer.units):
@@ -264,8 +305,8 @@ def _through_time(net: Net, now: int) -> None:
                     h = unit(frames, per_tile, earlier(net, then) + layer.at, i - layer.first_hidden_row)
                     source = h * _keep(net, then)
                 else:
-                    source = unit(frames, per_tile, then, i - 1) if i else splat(1.0)
-                w = fma(load(net.deltas, age * net.frame + tile, width), source, w)
+                    source = select(load(frames, then + SYMBOL) == i - 1, 1.0, 0.0) if i else splat(1.0)
+                w = fma(load(net.deltas, age * net.frame + tile, width), source * SCALE, w)
             store(net.weights, row, w)
 
 

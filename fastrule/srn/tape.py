@@ -50,12 +50,17 @@ def lessons_of(book: Book, draws: Draws, frames: int) -> tuple[Lessons, np.ndarr
     ends = np.empty(draws.counts.shape, np.int64)
     write_rows(book, draws, np.empty(draws.counts.max(), np.uint64), rows, ends)
     steps, run_of_lane = (int(ends.max()) // frames + 1) * frames, np.arange(LANES)[None] % len(rows)
-    starts, symbols = (run_of_lane * 2 * rows.shape[1]).astype(np.int32), ends[-1, run_of_lane].astype(np.int32)
+    starts, symbols = (
+        (run_of_lane * 2 * rows.shape[1]).astype(np.int32),
+        ends[-1, run_of_lane].astype(np.int32),
+    )
     stretch, run = np.nonzero(draws.counts)
     stops = np.column_stack([ends[stretch, run], stretch, run])
     stops = np.vstack([stops[stops[:, 0].argsort()], [-1] * 3])
     fewest = int(symbols[symbols > 0].min())
-    lessons = Lessons(rows.view(np.int32), starts, book.bits, symbols, fewest, steps, stops, int(draws.first[0]))
+    lessons = Lessons(
+        rows.view(np.int32), starts, book.bits, symbols, fewest, steps, stops, int(draws.first[0])
+    )
     return lessons, np.diff(ends, axis=0, prepend=0)
 
 

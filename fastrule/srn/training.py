@@ -96,7 +96,7 @@ def _train_pack(
             trained.curves.add_checks(
                 rows[lane], seen[check, lane], (wrong & in_play).sum(axis=1)[check, lane] == 0
             )
-    trained.weights[rows] = layout.unpack(net.weights, len(runs))
+    trained.weights[rows] = layout.weights_of(net, len(runs))
 
 
 def learners_of(layout: Layout, runs: Sequence[TrainingSettings], seeds: Sequence[int]) -> Learners:
