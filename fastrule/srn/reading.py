@@ -172,7 +172,8 @@ def examine(
             rule = exam.rules[step]
             mistakes += select(predicted != target, zero + 1.0, zero)
             squared += error
-            faults += select(gather(exam.accepted[rule], predicted) == 0, zero + 1.0, zero)
+            for k in range(net.output.units):  # quicker than a gather
+                faults = select((predicted == k) & (splat(exam.accepted[rule, k]) == 0), faults + 1.0, faults)
             if exam.accepted[rule, target] == 2:
                 forced_squared += error
             for i in range(record.shape[1]):

@@ -113,7 +113,7 @@ def _recurrent_block(
     """The next block's r·δ, and this block's sums."""
     layer, width, before, (previous, symbol, levels) = net.hidden, net.hidden_block, earlier(net, now), inputs
     row = layer.weights + block * layer.rows * width.value
-    total = _bias(net.weights, row, width, change, learning)
+    total = each_register(_bias, net.weights, row, change, learning)
     i, last, stride = 0, net.output.units - 1, 1
     if net.units_per_tile.value > 1:  # a lone run has just two input units that matter
         a, b = lane(symbol, 0), lane(previous, 0)
@@ -145,7 +145,7 @@ def _upper_block(
 ) -> Sums:
     tile, row = layer.at + block * width.value, layer.weights + block * layer.rows * width.value
     change = load(net.deltas, tile, width) * SCALE
-    total = _bias(net.weights, row, width, change, learning)
+    total = each_register(_bias, net.weights, row, change, learning)
     return (
         True,
         now + tile,
@@ -154,11 +154,11 @@ def _upper_block(
 
 
 @inlined
-def _bias(weights: Lanes, row: int, width: Fixed, change: Lanes, learning: bool) -> Lanes:
-    bias = load(weights, row, width)
+def _bias(tile: int, weights: Lanes, row: int, change: Lanes, learning: bool) -> Lanes:
+    bias = load(weights, row + tile)
     if learning:
         bias += change
-        store(weights, row, bias)
+        store(weights, row + tile, bias)
     return bias
 
 

@@ -10,17 +10,18 @@ from fastrule.simd import LANES, Fixed, aligned_zeros, stream_keys
 from fastrule.srn.checkpoints import Checkpoints
 from fastrule.srn.curricula import curriculum_of
 from fastrule.srn.curves import Curves
-from fastrule.srn.network import Layout, packs, specialised
+from fastrule.srn.network import Layout, packs, specialised, step_cycles
 from fastrule.srn.reading import FAULTS, FORCED_SQUARED, Learners, learn
 from fastrule.srn.scoring import checkpoint_exam, mark
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
 from fastrule.srn.tape import lessons_of
 
-WORK_PER_CALL = 3e8  # a fraction of a second, so that Ctrl-C is heard
+WORK_PER_CALL = 2e8  # a fraction of a second, so that Ctrl-C is heard
+_CYCLES_PER_CALL = 1e9  # likewise
 _LONG_WORK = 2.5e8  # worth a kernel of its own, since sweeps repeat a shape many times
 _STRINGS_PER_STRETCH = 4096
-_SNAPSHOT_BYTES_PER_CALL = 1 << 20
+_SNAPSHOT_BYTES_PER_CALL = 1 << 21
 _SYMBOLS_PER_CALL = 1 << 22  # should every string drawn be the longest
 
 
@@ -120,14 +121,13 @@ def _stretches(
 
     Errors are summed in float32 within a stretch, so its length must not depend on the layout or the batch.
     """
-    steps_per_call = WORK_PER_CALL / layout.shape.work
-    most = max(
-        1, int(min(steps_per_call / language.steps_per_string, _SYMBOLS_PER_CALL / language.longest_steps))
-    )
-    length = min(check_every, _STRINGS_PER_STRETCH, most)
+    most = max(1, _SYMBOLS_PER_CALL // language.longest_steps)
+    by_work = int(WORK_PER_CALL / layout.shape.work / language.steps_per_string)
+    length = max(1, min(check_every, _STRINGS_PER_STRETCH, most, by_work))
     per_check = -(-check_every // length)
     total = strings // check_every * per_check - (-(strings % check_every) // length)
-    by_time = steps_per_call / (length * language.steps_per_string + exam_steps / per_check)
+    steps = length * language.steps_per_string + exam_steps / per_check
+    by_time = _CYCLES_PER_CALL / step_cycles(layout.shape, layout.runs == 1) / steps
     by_memory = _SNAPSHOT_BYTES_PER_CALL / (4 * LANES * layout.tiles)
     per_call = max(1, int(min(by_time, by_memory, most / length)))
     for start in range(0, total, per_call):
