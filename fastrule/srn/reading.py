@@ -54,7 +54,9 @@ class Learners(NamedTuple):
 class Lessons(NamedTuple):
     """Stretches of training, each of whole strings. Each lane reads straight on from one to the next."""
 
-    tape: np.ndarray  # (run, word): the symbols to predict, `bits` each, lowest bits first; then rubbish
+    tape: (
+        np.ndarray
+    )  # (run, word): the symbols to predict, `bits` each, lowest bits first; unwritten past its end
     starts: np.ndarray  # (1, lane): where its run's row starts in the flattened tape
     bits: int
     symbols: np.ndarray  # (1, lane), in all
@@ -74,6 +76,19 @@ def _undisturbed(learners: Learners, strings: Lanes, live: Lanes) -> Lanes:
 
 
 @inlined
+def _end_stretch(
+    net: Net, stop: np.ndarray, mistakes: Lanes, squared: Lanes, totals: np.ndarray, snapshots: np.ndarray
+) -> Lanes:
+    """Record one run's stretch. Returns the run's lanes."""
+    stretch, its = stop[1], (lane_numbers() if net.units_per_tile.value == 1 else splat(0)) == stop[2]
+    for tile in range(len(net.weights)):
+        _store_in(its, snapshots, (stretch, tile), load(net.weights, tile) * UNSCALE)
+    _store_in(its, totals, (stretch, MISTAKES), mistakes)
+    _store_in(its, totals, (stretch, SQUARED), squared)
+    return its
+
+
+@inlined
 def _store_in(lanes: Lanes, array: np.ndarray, row: tuple[int, ...], value: Lanes) -> None:
     store(array, row, select(lanes, value, load(array, row)))
 
@@ -82,39 +97,32 @@ def _store_in(lanes: Lanes, array: np.ndarray, row: tuple[int, ...], value: Lane
 def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, snapshots: np.ndarray) -> None:
     """Train on each stretch; leave its MISTAKES and SQUARED in `totals`, and its weights in `snapshots`."""
     mode = flush_subnormals()
-    per_word, per_tile, zero = 32 // lessons.bits, net.units_per_tile, splat(0)
+    per_word, zero = 32 // lessons.bits, splat(0)
     symbols, strings = load(lessons.symbols, 0), splat(lessons.strings_before)
-    rate, forget, stop_at = load(learners.rate, 0), load(learners.forget, 0), lessons.stops[0, 0]
-    previous, symbol, word, words_read, left, now, stop = zero, zero, zero, 0, 0, 0, 0
-    mistakes, squared, change = splat(0.0), splat(0.0), no_change(net)
+    rate, forget = select(symbols > 0, load(learners.rate, 0), 0.0), load(learners.forget, 0)
+    previous, symbol, word, words_read, left, now = zero, zero, zero, 0, 0, 0
+    mistakes, squared, change, stop, stop_at = splat(0.0), splat(0.0), no_change(net), 0, lessons.stops[0, 0]
     for step in range(lessons.steps):
         if not left:
-            word, words_read, left = (
-                gather(lessons.tape, load(lessons.starts, 0) + words_read),
-                words_read + 1,
-                per_word,
-            )
-        live, remember = symbols > step, symbol >= forget
-        target, word, left = select(live, word & ((1 << lessons.bits) - 1), 0), word >> lessons.bits, left - 1
+            word = select(symbols > step, gather(lessons.tape, load(lessons.starts, 0) + words_read), 0)
+            words_read, left = words_read + 1, per_word
+        target, word, left = word & ((1 << lessons.bits) - 1), word >> lessons.bits, left - 1
+        remember = symbol >= forget
         if learners.disturbed > 0:
-            remember &= _undisturbed(learners, strings, live)
+            remember &= _undisturbed(learners, strings, symbols > step)
             strings = select(target == 0, strings + 1, strings)
 
         forward(net, now, (previous, symbol, None), remember, change, True)
         while step == stop_at:  # just now, the weights are up to date
-            stretch, run, stop = lessons.stops[stop, 1], lessons.stops[stop, 2], stop + 1
-            stop_at = lessons.stops[stop, 0]
-            its = (lane_numbers() if per_tile.value == 1 else zero) == run
-            for tile in range(len(net.weights)):
-                _store_in(its, snapshots, (stretch, tile), load(net.weights, tile) * UNSCALE)
-            _store_in(its, totals, (stretch, MISTAKES), mistakes)
-            _store_in(its, totals, (stretch, SQUARED), squared)
-            mistakes, squared = select(its, 0.0, mistakes), select(its, 0.0, squared)
-        change = backward(net, now, target, splat(1.0), select(live, rate, 0.0), learners.loss)
+            ended = _end_stretch(net, lessons.stops[stop], mistakes, squared, totals, snapshots)
+            mistakes, squared = select(ended, 0.0, mistakes), select(ended, 0.0, squared)
+            stop, stop_at = stop + 1, lessons.stops[stop + 1, 0]
+        change = backward(net, now, target, splat(1.0), rate, learners.loss)
         predicted, error = judge(net, now, target)
         mistakes, squared = select(predicted != target, mistakes + 1.0, mistakes), squared + error
-        if step >= lessons.fewest:
-            hold(net, now, live)
+        if step + 1 >= lessons.fewest:
+            hold(net, now, symbols > step)
+            rate = select(symbols > step + 1, rate, 0.0)
         previous, symbol, now = symbol, target, later(net, now)
     restore_subnormals(mode)
 

@@ -235,10 +235,10 @@ def backward(net: Net, now: int, target: Lanes, level: Lanes, rate: Lanes, loss:
     for block in range(net.output.blocks):
         tile = block * width.value
         o = load(net.frames, now + net.output.at + tile, width)
-        wanted = select(load(net.unit_numbers, tile, width) == target, level, 0.0)
-        error = fma(-o, rate, wanted * rate)
+        is_target = load(net.unit_numbers, tile, width) == target
+        error = fma(-o, rate, level * rate * is_target)
         if loss == SIGNED_SQUARE:
-            error *= maximum(wanted - o, o - wanted)
+            error *= maximum(level * is_target - o, o - level * is_target)
         store(net.deltas, net.output.at + tile, error if loss == CROSS_ENTROPY else error * fma(-o, o, o))
     for block in range(net.second.blocks):
         tile = net.second.at + block * net.hidden_block.value

@@ -86,7 +86,8 @@ def _train_pack(
 
         due = (symbols > 0) & ((seen % check_every == 0) | (seen == strings))
         if len(wanted := np.flatnonzero(due.any(axis=1))):
-            due, seen, snapshots = due[wanted], seen[wanted], snapshots[wanted]
+            if len(wanted) < len(due):
+                due, seen, snapshots = due[wanted], seen[wanted], snapshots[wanted]
             marks = mark(layout, snapshots, exam, len(checked), learners.forget)[..., : len(runs)]
             wrong = marks[:, :, FAULTS] > 0
             loss = np.cumsum(marks[:, :, FORCED_SQUARED], axis=1)[:, -1]
