@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastrule.simd import Fixed, Lanes, element, fma, inlined, load, routine, select, sqrt, store
+from fastrule.simd import Fixed, Lanes, element, fma, inlined, load, routine, select, splat, sqrt, store
 
 ROWS_AT_ONCE = 8
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.99, 1e-6
@@ -46,16 +46,10 @@ def missed(error: Lanes, tolerance: float) -> Lanes:
 
 
 @inlined
-def _zeros(like: np.ndarray, width: Fixed) -> Lanes:
-    anything = load(like, (0, 0), width)
-    return select(anything == anything, 0.0, 0.0)
-
-
-@inlined
 def _sum_rows(a: Sparse, b: np.ndarray, out: np.ndarray, v: int, width: Fixed) -> None:
     starts, columns = a
     for i in range(len(starts) - 1):
-        total = _zeros(b, width)
+        total = splat(0.0, width)
         for at in range(starts[i], starts[i + 1]):
             total += load(b, (columns[at], v), width)
         store(out, (i, v), total)
@@ -78,7 +72,7 @@ def _multiply_strip(
     a: np.ndarray, down: int, across: int, b: np.ndarray, out: np.ndarray, v: int, width: Fixed
 ) -> None:
     for i in range(0, len(out), ROWS_AT_ONCE):
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = _zeros(b, width)
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0, width)
         for k in range(len(b)):
             row, at = load(b, (k, v), width), i * down + k * across
             s0 = fma(element(a, at), row, s0)

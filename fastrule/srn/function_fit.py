@@ -21,8 +21,10 @@ from fastrule.simd import (
     stream_keys,
     uniforms,
 )
+from fastrule.srn.backward import PAPER, backward, no_change
+from fastrule.srn.forward import forward
+from fastrule.srn.frames import later
 from fastrule.srn.network import Net, Shape, layout_of
-from fastrule.srn.step import PAPER, backward, forward, later, no_change
 from fastrule.srn.streams import STRINGS_STREAM, random_weights
 
 WINDOW = 100

@@ -21,18 +21,10 @@ from fastrule.simd import (
     store,
     to_float,
 )
+from fastrule.srn.backward import backward, judge, no_change
+from fastrule.srn.forward import forward, frozen_forward
+from fastrule.srn.frames import earlier, hold, later, unit
 from fastrule.srn.network import SCALE, UNSCALE, Net
-from fastrule.srn.step import (
-    backward,
-    earlier,
-    forward,
-    frozen_forward,
-    hold,
-    judge,
-    later,
-    no_change,
-    unit,
-)
 
 # What is summed over a string: wrong predictions, squared error, unacceptable predictions, and squared error
 # where only one prediction is acceptable. For DRIFT, see `_drift`.

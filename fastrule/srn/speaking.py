@@ -23,8 +23,10 @@ from fastrule.simd import (
     splat,
     store,
 )
+from fastrule.srn.backward import backward, judge, no_change
+from fastrule.srn.forward import forward, frozen_forward
+from fastrule.srn.frames import hold, later, unit
 from fastrule.srn.network import Layout, Net
-from fastrule.srn.step import backward, forward, frozen_forward, hold, judge, later, no_change, unit
 
 LEAST_OUTPUT = 1e-35
 """Added to outputs that serve as chances, since all of them may round to 0."""
