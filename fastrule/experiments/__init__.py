@@ -110,7 +110,8 @@ def run_of(row: Any, store: str | PathLike[str] | None = None, experiment: Any =
     found = locate(cells["experiment"] if built_in else experiment).load()
     if built_in and cells["numerics"] != str(found.numerics):
         versions = f"numerics {cells['numerics']}, and this release has {found.numerics}"
-        raise InputError(f"the row was made with {versions}, so it would come out otherwise")
+        remedy = "run its sweep again, or use the release that made it"
+        raise InputError(f"the row was made with {versions}, so it would come out otherwise; {remedy}")
 
     def text(digest: str) -> str:
         if store is None:

@@ -50,6 +50,7 @@ EXPERIMENT = Experiment(
     description="Batali's evolution of initial weights. Measures are of the last fittest network.",
     params=BataliParams,
     run=run,
+    numerics=2,
     measures=FROZEN_MEASURES | _MEAN_ERROR,
     curves={
         "generation": Column("int", "The generation, from 1."),

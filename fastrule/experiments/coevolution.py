@@ -60,6 +60,7 @@ EXPERIMENT = Experiment(
     description="Train a hearer to predict a speaker that changes in turn. Measures are of the last round.",
     params=CoevolutionParams,
     run=run,
+    numerics=2,
     measures=_COLUMNS | DERIVED_MEASURES,
     curves={"round": Column("int", "The round, from 1."), **_COLUMNS},
     lanes=LANES,

@@ -43,6 +43,7 @@ EXPERIMENT = Experiment(
     description="Train a simple recurrent network, and measure the language that it then produces.",
     params=DerivedParams,
     run=run,
+    numerics=2,
     measures=FROZEN_MEASURES | DERIVED_MEASURES,
     lanes=srn.EXPERIMENT.lanes,
     batch_key=lambda params: (srn.EXPERIMENT.batch_key(params), params.samples, params.sample_length),

@@ -44,6 +44,7 @@ EXPERIMENT = Experiment(
     description="Evolve a network's weights. Measures are of the member with least cost.",
     params=EvolutionParams,
     run=run,
+    numerics=2,
     measures={
         **FROZEN_MEASURES,
         "solved": Column("bool", "It gets every trained length right."),

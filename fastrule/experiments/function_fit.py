@@ -52,6 +52,7 @@ EXPERIMENT = Experiment(
     description="With recurrence off, fit 0.2 + 0.6xy on the unit square.",
     params=FunctionParams,
     run=run,
+    numerics=2,
     measures=_RMSE,
     curves={"examples_seen": Column("int", "Examples so far."), **_RMSE},
     lanes=LANES,

@@ -66,6 +66,7 @@ EXPERIMENT = Experiment(
     description="Train a simple recurrent network to predict a language's next symbol.",
     params=SRNParams,
     run=run,
+    numerics=2,
     measures={
         "symbols": Column("int", "Symbols trained on."),
         **FROZEN_MEASURES,

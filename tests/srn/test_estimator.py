@@ -7,6 +7,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from fastrule import SRN, InputError, load_language, rebuild, sweep
+from fastrule.srn.network import Shape
 
 FIXTURE = Path(__file__).with_name("network_v1.json")
 
@@ -111,3 +112,13 @@ def test_a_speaker_can_be_rebuilt_but_has_no_best_checkpoint():
     assert set("".join(rebuild(row).sample(50, random_state=0))) <= {"0", "1"}
     with pytest.raises(InputError, match="no checkpoints"):
         rebuild(row, keep="best")
+
+
+def test_outputs_that_all_round_to_zero_are_equal_chances():
+    language = load_language()
+    weights = np.zeros(Shape(3, 10).size, np.float32)
+    Shape(3, 10).split(weights)["output"][0] = -200
+    network = SRN().adopt(language, weights)
+    assert not network.outputs(["01"])[0].any()
+    np.testing.assert_allclose(network.predict_proba(["01"])[0], 1 / 3)
+    assert set("".join(network.sample(50, random_state=0))) == {"0", "1"}

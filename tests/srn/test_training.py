@@ -13,6 +13,7 @@ from fastrule.srn.curricula import Curriculum, Stages
 from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import TrainingSettings
 from fastrule.srn.streams import NOISE_STREAM, STRINGS_STREAM, random_weights
+from fastrule.srn.tape import lessons_of
 from fastrule.srn.training import train
 from tests.srn.twin import Twin, lane_draws, split_mix, steps_of
 
@@ -128,6 +129,28 @@ def test_layers_of_several_blocks_agree_with_the_twin():
     np.testing.assert_allclose(train(WIDE, [run], [5]).weights[0], train_twin(WIDE, run, 5)[0], atol=5e-6)
 
 
+@pytest.mark.parametrize("runs", [1, 16])
+@pytest.mark.parametrize("hidden", [1, 2, 6, 9, 14, 17])
+def test_padded_blocks_agree_with_the_twin(hidden, runs):
+    run = TrainingSettings(strings=4, init_range=1.0, hidden=hidden, layers=2)
+    weights = train(COUNTING, [run] * runs, range(runs)).weights[0]
+    np.testing.assert_allclose(weights, train_twin(COUNTING, run, 0)[0], atol=5e-6)
+
+
+@given(st.lists(st.integers(1, 70), min_size=1, max_size=6), st.sampled_from([1, 2, 9, 40, 300]))
+def test_the_tape_holds_the_strings_drawn(lengths, symbols):
+    words = ["".join(chr(0x4E00 + (n + i) % symbols) for i in range(n)) for n in lengths]
+    language = corpus_of([*words, "".join(chr(0x4E00 + i) for i in range(symbols))], "words")
+    curriculum, counts = Curriculum(language, None), np.array([[5, 5], [4, 0]])
+    draws = curriculum.draws(stream_keys([0, 1], STRINGS_STREAM), np.array([0, 5]), counts)
+    lessons, drawn = lessons_of(curriculum.book, draws, 3)
+    for seed, strings in enumerate(counts.sum(axis=0).tolist()):
+        steps = steps_of(strings_drawn(language, TrainingSettings(strings=strings), seed))
+        codes = lessons.tape[seed, :, None] >> np.arange(0, 32, lessons.bits) & 2**lessons.bits - 1
+        assert drawn[:, seed].sum() == len(steps)
+        assert codes.ravel()[: len(steps)].tolist() == [target for _, target in steps]
+
+
 @given(st.integers(1, 60), st.sampled_from(VARIANTS))
 def test_checkpoints_do_not_change_training(check_every, variant):
     often, once = (TrainingSettings(strings=50, check_every=every, **variant) for every in (check_every, 50))
@@ -185,7 +208,7 @@ def test_memory_does_not_grow_with_the_strings_trained():
         return most
 
     peak(10)
-    assert peak(1_000_000) < 1.2 * peak(200_000)
+    assert peak(1_500_000) < 1.2 * peak(400_000)
 
 
 def test_subnormal_weights_are_flushed():

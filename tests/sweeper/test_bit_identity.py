@@ -16,12 +16,14 @@ seeds = 9
 params.check_every = 100
 grid.strings = [300, 700]
 grid.learning_rate = [0.05, 0.4]
+grid.init_range = [4.0, 100.0]  # the second overflows the logistic's exponential
 """
 REORDERED_AND_WIDER = """
 seeds = [20, 8, 7, 6, 5, 4, 3, 2, 1, 0]
 params.check_every = 100
 grid.learning_rate = [0.4, 0.2, 0.05]
 grid.strings = [700, 500, 300]
+grid.init_range = [100.0, 4.0]
 """
 
 
@@ -40,7 +42,7 @@ def assert_same_bits(store):
         (SPEC, ["--jobs 2"]),
         (SPEC, ["-j1 --shard 2/3", "-j1 --shard 0/3", "-j1 --shard 1/3"]),
         (REORDERED_AND_WIDER, ["-j1"]),
-        (SPEC, ["-j1 --set seeds=[4] --set strings=700 --set learning_rate=0.4", "-j1"]),
+        (SPEC, ["-j1 --set seeds=[4] --set strings=700 --set learning_rate=0.4 --set init_range=4.0", "-j1"]),
     ],
     ids=["two workers", "shards", "reordered and wider", "one run alone first"],
 )
