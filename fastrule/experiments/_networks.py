@@ -10,7 +10,7 @@ from fastrule.languages.choice import LanguageChoice
 from fastrule.languages.language import Language
 from fastrule.simd import LANES, stream_keys
 from fastrule.srn.measures import derived_measures
-from fastrule.srn.network import Shape, step_cycles
+from fastrule.srn.network import Shape, have_diverged, step_cycles
 from fastrule.srn.scoring import errors, reach
 from fastrule.srn.settings import NetworkSettings
 from fastrule.srn.streams import CONTROL_STREAM
@@ -63,8 +63,8 @@ def training_seconds(shape: Shape, symbols: float) -> float:
 
 
 def diverged(*weights: np.ndarray) -> dict[int, str]:
-    finite = np.logical_and.reduce([np.isfinite(each).all(axis=1) for each in weights])
-    return dict.fromkeys(np.flatnonzero(~finite).tolist(), "diverged: the weights are no longer finite")
+    runs = np.flatnonzero(have_diverged(np.hstack(weights)))
+    return dict.fromkeys(runs.tolist(), "diverged: the weights grew past 1e30")
 
 
 def frozen_columns(runs: Sequence[OnLanguage], weights: np.ndarray) -> dict[str, Any]:

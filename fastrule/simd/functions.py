@@ -8,7 +8,7 @@ _LOG2_E = 1.4426950408889634
 LOGISTIC_SCALE = -_LOG2_E
 _LN_2 = 0.6931471805599453
 _LIMIT = 80.0  # e^±80 is well inside float32's normal range
-_A, _B = 4.338923, 6.212874  # 2^f ≈ ((f + A)² + B) / ((f − A)² + B), within 4.4e-7 for |f| ≤ ½
+_A, _B = 8.677846, 25.039127  # 2^f ≈ (f² + Af + B) / (f² − Af + B), within 4.4e-7 for |f| ≤ ½
 _SQRT_HALF_BITS = 0x3F3504F3
 
 
@@ -17,7 +17,7 @@ def _power_of_2(y: Lanes) -> tuple[Lanes, Lanes]:
     """2^y as a numerator and a denominator. The logistic divides anyway, and so gets the ratio for free."""
     whole = nearest(y)
     f = y - whole
-    return ldexp(fma(f + _A, f + _A, _B), whole), fma(f - _A, f - _A, _B)
+    return ldexp(fma(f + _A, f, _B), whole), fma(f - _A, f, _B)
 
 
 @inlined
@@ -29,7 +29,7 @@ def exp(x: Lanes) -> Lanes:
 
 @inlined
 def logistic(x: Lanes) -> Lanes:
-    """1 / (1 + e^-x); the absolute error is under 3e-7. It is NaN if x overflows, past ±2e38."""
+    """1 / (1 + e^-x); the absolute error is under 2e-7. It is NaN if x overflows, past ±2e38."""
     return scaled_logistic(x * LOGISTIC_SCALE)
 
 

@@ -47,7 +47,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.ArrayType(register_of(lanes.element), lanes.width))
 
 
-class Fixed(tuple[None]):
+class Fixed(tuple[int]):
     """An integer that a kernel knows at compile time. Each value compiles the kernel anew.
 
     It is a named tuple with the value in its field's name, because Numba tells those apart in C. One argument
@@ -57,7 +57,7 @@ class Fixed(tuple[None]):
     value: int
 
     def __new__(cls, value: int) -> "Fixed":
-        return tuple.__new__(_fixed_class(value), [None])
+        return tuple.__new__(_fixed_class(value), [value])
 
 
 @cache

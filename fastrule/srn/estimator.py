@@ -15,7 +15,7 @@ from fastrule.inputs import InputError, validated
 from fastrule.languages.corpus import corpus_of, symbols_of
 from fastrule.languages.language import Alphabet, Language
 from fastrule.simd import stream_keys
-from fastrule.srn.network import layout_of
+from fastrule.srn.network import have_diverged, layout_of
 from fastrule.srn.network_file import SavedNetwork
 from fastrule.srn.scoring import activations, errors, plain_exam, reach
 from fastrule.srn.settings import Loss, TrainingSettings
@@ -70,7 +70,7 @@ class SRN(BaseEstimator):
         settings, seed = self._settings(), _seed(self.random_state)
         language = X if isinstance(X, Language) else corpus_of(_listed(X), "X")
         trained = train(language, [settings], [seed])
-        if not np.isfinite(trained.weights).all():
+        if have_diverged(trained.weights[0]):
             raise InputError(f"training diverged; lower learning_rate = {self.learning_rate}")
         self.adopt(language, (trained.weights if self.keep == "last" else trained.checkpoints.weights)[0])
         self.measures_ |= {"symbols": int(trained.symbols[0]), "solved_at": trained.checkpoints.solved_at[0]}

@@ -21,6 +21,7 @@ from fastrule.simd import (
     inlined,
     lane,
     load,
+    logistic,
     rotate_registers,
     scaled_logistic,
     select,
@@ -65,7 +66,7 @@ def forward(net: Net, now: int, inputs: Inputs, remember: Lanes, change: Lanes, 
     top = (before + net.top_at, one), (now + net.top_at, one)
     for block in range(net.output.blocks):
         _, at, sums = _upper_block(net, net.output, net.output_block, now, block, top, waiting, learning)
-        each_register(_activate, frames, at, sums)
+        each_register(_activate, frames, at, sums, learning)
         waiting = False, waiting[1], waiting[2]
 
 
@@ -78,7 +79,7 @@ def _recurrent_block(
     row = layer.weights + block * layer.rows * width.value
     total = each_register(_bias, net.weights, row, change, learning)
     i, last, stride = 0, net.output.units - 1, 1
-    if net.units_per_tile.value > 1:  # a lone run has just two input units that matter
+    if net.units_per_tile.value > 1:  # for a lone run, only this symbol's unit and the last one's matter
         a, b = lane(symbol, 0), lane(previous, 0)
         i, last, stride = min(a, b), max(a, b), max(1, abs(a - b))
     while i <= last:
@@ -142,14 +143,17 @@ def _add_hidden(
     spacing: int,
     learning: bool,
 ) -> Lanes:
-    """Add a layer of hidden units to `total`. Before every `spacing`, activate a waiting tile."""
+    """Add a layer of hidden units to `total`, and meanwhile activate the waiting block's tiles.
+
+    Tile t is activated before unit t · spacing is read. So spacing must be 1 if the block is of that layer.
+    """
     frames, per_tile, (waits, at, sums) = net.frames, net.units_per_tile, waiting
     (old_at, old_factor), (new_at, new_factor) = sources
     change, without_hidden = change * (old_factor != 0), total  # quicker than a factor on each unit
     units, tiles = net.hidden.units + 0, net.hidden_block.value  # + 0 makes a Fixed an int
     for tile in range(tiles):
         if waits:
-            _activate(tile, frames, at, first_register(sums))
+            _activate(tile, frames, at, first_register(sums), learning)
             sums = rotate_registers(sums)
         end = units if tile == tiles - 1 else min(units, (tile + 1) * spacing)
         for i in range(min(units, tile * spacing), end):
@@ -173,7 +177,7 @@ def _connect(
 
 
 @inlined
-def _activate(tile: int, frames: Lanes, at: int, total: Lanes) -> Lanes:
-    activation = scaled_logistic(total)
+def _activate(tile: int, frames: Lanes, at: int, total: Lanes, learning: bool) -> Lanes:
+    activation = scaled_logistic(total) if learning else logistic(total)
     store(frames, at + tile, activation)
     return activation

@@ -19,8 +19,9 @@ import numpy as np
 from fastrule.simd import LANES, LOGISTIC_SCALE, Fixed, aligned_zeros, has_avx512
 
 SCALE, UNSCALE = np.float32(LOGISTIC_SCALE), np.float32(1 / LOGISTIC_SCALE)
+_LARGEST_WEIGHT = 1e30
 SYMBOL, KEEP = range(2)
-"""The first tiles of a frame."""
+"""The first tiles of a frame. Only backprop through time needs the one, and a net that clears the other."""
 
 
 class Shape(NamedTuple):
@@ -71,9 +72,13 @@ class Layer(NamedTuple):
 
 
 class Net(NamedTuple):
-    """What the step works on. A *frame* holds one time step's SYMBOL, KEEP and layers."""
+    """What the step works on. A *frame* holds one time step's SYMBOL, KEEP and layers.
 
-    weights: np.ndarray  # times SCALE, which saves every logistic a multiplication
+    A net that learns holds its weights times SCALE, which saves every logistic a multiplication. A frozen one
+    does not: evolved weights can be huge and nearly cancel, so they must not be rounded again.
+    """
+
+    weights: np.ndarray
     frames: np.ndarray  # a ring of Shape.frames frames
     deltas: np.ndarray  # depth frames of rate·δ
     unit_numbers: np.ndarray  # which unit of a layer each lane of each tile holds
@@ -120,7 +125,7 @@ class Layout:
         self.places = np.concatenate(places) + np.arange(self.runs)[:, None]
 
     def net(self, weights: np.ndarray | None = None) -> Net:
-        """A net at rest, holding up to `runs` networks' flat weights."""
+        """A net at rest; if given up to `runs` networks' flat weights, ready to learn from them."""
         # In one piece: AMD's first-level cache confuses some pairs of distant pages, at a cost of up to 25%.
         ends = np.cumsum([self.tiles, self.shape.frames * self._frame, self.shape.depth * self._frame])
         memory = aligned_zeros((ends[-1] + len(self._unit_numbers), LANES))
@@ -138,7 +143,7 @@ class Layout:
         return tiles.reshape(*weights.shape[:-2], self.tiles, LANES)
 
     def weights_of(self, net: Net, runs: int) -> np.ndarray:
-        """The flat weights (runs, size) that a net holds."""
+        """The flat weights (runs, size) of a net that learns. Scaling and unscaling may cost a last bit."""
         return net.weights.ravel()[self.places[:runs]] * UNSCALE
 
     def pick(self, snapshots: np.ndarray, which: np.ndarray, runs: np.ndarray) -> np.ndarray:
@@ -149,15 +154,18 @@ class Layout:
         """One value a run as a (1, LANES) tile; zero in lanes without a run."""
         tile: np.ndarray = np.zeros((1, LANES), dtype)
         values = np.asarray(values)
-        with np.errstate(
-            over="ignore"
-        ):  # an absurd rate becomes infinite, and its run is reported as diverged
+        with np.errstate(over="ignore"):  # an absurd rate makes its run diverge
             tile[0, : len(values) * LANES // self.runs] = values
         return tile
 
 
+def have_diverged(weights: np.ndarray) -> np.ndarray:
+    """For each run's flat weights. Short of infinity too, since sums would overflow in some idle steps."""
+    return ~(np.abs(weights) < _LARGEST_WEIGHT).all(axis=-1)
+
+
 def specialised(sizes: Any) -> Any:
-    """The named tuple with each integer a compile-time constant: quicker, after seconds of compiling."""
+    """Make an integer, or each in a named tuple, a compile-time constant: quicker, after some compiling."""
     if isinstance(sizes, tuple) and not isinstance(sizes, Fixed):
         return type(sizes)(*map(specialised, sizes))
     return Fixed(int(sizes)) if isinstance(sizes, int) else sizes

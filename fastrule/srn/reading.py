@@ -24,7 +24,7 @@ from fastrule.simd import (
 from fastrule.srn.backward import backward, judge, no_change
 from fastrule.srn.forward import forward, frozen_forward
 from fastrule.srn.frames import earlier, hold, later, unit
-from fastrule.srn.network import SCALE, UNSCALE, Net
+from fastrule.srn.network import UNSCALE, Net
 
 # What is summed over a string: wrong predictions, squared error, unacceptable predictions, and squared error
 # where only one prediction is acceptable. For DRIFT, see `_drift`.
@@ -40,19 +40,17 @@ class Learners(NamedTuple):
     fade: np.ndarray  # the change in that chance with each string
     noise: np.ndarray  # the counter of the lane's random draws
     loss: int
-    disturbed: int  # 1 if any lane is
+    disturbed: bool
 
 
 class Lessons(NamedTuple):
     """Stretches of training, each of whole strings. Each lane reads straight on from one to the next."""
 
-    tape: (
-        np.ndarray
-    )  # (run, word): the symbols to predict, `bits` each, lowest bits first; unwritten past its end
+    tape: np.ndarray  # (run, word): symbols to predict, `bits` each, lowest first; then unwritten words
     starts: np.ndarray  # (1, lane): where its run's row starts in the flattened tape
     bits: int
     symbols: np.ndarray  # (1, lane), in all
-    fewest: int  # the symbols of the shortest run that has any
+    fewest: int  # the symbols of the shortest run that has any; one with none has ended for good
     steps: int  # enough for the longest run, and for its last update to land
     stops: np.ndarray  # (stop, 3): the step, stretch and run at each end of a stretch, in order; then -1
     strings_before: int
@@ -100,7 +98,7 @@ def learn(net: Net, lessons: Lessons, learners: Learners, totals: np.ndarray, sn
             words_read, left = words_read + 1, per_word
         target, word, left = word & ((1 << lessons.bits) - 1), word >> lessons.bits, left - 1
         remember = symbol >= forget
-        if learners.disturbed > 0:
+        if net.clears.value and learners.disturbed:
             remember &= _undisturbed(learners, strings, symbols > step)
             strings = select(target == 0, strings + 1, strings)
 
@@ -162,7 +160,7 @@ def examine(
     zero = splat(0.0)
     for snapshot in range(len(snapshots)):
         for tile in range(len(net.weights)):
-            store(net.weights, tile, load(snapshots, (snapshot, tile)) * SCALE)
+            store(net.weights, tile, load(snapshots, (snapshot, tile)))
         mistakes, squared, faults, forced_squared, string, now = zero, zero, zero, zero, 0, 0
         for step in range(len(exam.codes) - 1):
             symbol, target = splat(exam.codes[step]), exam.codes[step + 1]

@@ -79,7 +79,7 @@ def speak(net: Net, voice: Voice, spoken: np.ndarray) -> None:
 
 def sample(layout: Layout, weights: np.ndarray, voice: Voice, count: int) -> list[list[str]]:
     """The first `count` coded strings of each network, given their flat weights."""
-    net, runs = layout.net(weights), len(weights)
+    net, runs = layout.net()._replace(weights=layout.pack(weights)), len(weights)
     steps = layout.shape.frames * max(1, min(count, int(1e8 / layout.shape.work)))
     spoken, ends, chunks = np.empty((steps, LANES), np.int32), np.zeros(runs, int), []
     while ends.min() < count:

@@ -3,14 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from fastrule.languages.language import BOUNDARY, codes_of
 from fastrule.simd import LANES, inlined, kernel, random_bits
 from fastrule.srn.reading import Lessons
 
+_PIECE_BITS = 56  # a piece and the seven bits that may precede it in its first byte fit one store
+
 
 class Book(NamedTuple):
-    """Strings, each with its closing boundary, cut into 64-bit pieces. String i starts with piece i."""
+    """Strings, each with its closing boundary, cut into pieces. String i starts with piece i."""
 
     bits: int  # of one symbol; it divides 32
     longest: int  # in symbols
@@ -31,7 +34,7 @@ class Draws(NamedTuple):
 
 def book_of(strings: list[str], symbols: int) -> Book:
     bits = next(bits for bits in (1, 2, 4, 8, 16) if symbols <= 2**bits)
-    per_piece, lengths = 64 // bits, np.array([len(string) + 1 for string in strings])
+    per_piece, lengths = _PIECE_BITS // bits, np.array([len(string) + 1 for string in strings])
     codes = codes_of(BOUNDARY.join(strings) + BOUNDARY).astype(np.uint64)
     string = np.repeat(np.arange(len(strings)), lengths)
     rank, place = np.divmod(np.arange(len(codes)) - (np.cumsum(lengths) - lengths)[string], per_piece)
@@ -46,21 +49,17 @@ def book_of(strings: list[str], symbols: int) -> Book:
 def lessons_of(book: Book, draws: Draws, frames: int) -> tuple[Lessons, np.ndarray]:
     """The lessons, and the symbols in each (stretch, run)."""
     most_steps = int(draws.counts.sum(axis=0).max()) * book.longest + frames
-    rows = np.empty((len(draws.keys), most_steps * book.bits // 64 + 1), np.uint64)
+    rows = np.empty((len(draws.keys), most_steps * book.bits // 64 + 2), np.uint64)
     ends = np.empty(draws.counts.shape, np.int64)
     write_rows(book, draws, np.empty(draws.counts.max(), np.uint64), rows, ends)
     steps, run_of_lane = (int(ends.max()) // frames + 1) * frames, np.arange(LANES)[None] % len(rows)
-    starts, symbols = (
-        (run_of_lane * 2 * rows.shape[1]).astype(np.int32),
-        ends[-1, run_of_lane].astype(np.int32),
-    )
+    tape, symbols = rows.view(np.int32), ends[-1, run_of_lane].astype(np.int32)
+    starts = (run_of_lane * tape.shape[1]).astype(np.int32)  # spare lanes read along, at rate 0
     stretch, run = np.nonzero(draws.counts)
     stops = np.column_stack([ends[stretch, run], stretch, run])
     stops = np.vstack([stops[stops[:, 0].argsort()], [-1] * 3])
     fewest = int(symbols[symbols > 0].min())
-    lessons = Lessons(
-        rows.view(np.int32), starts, book.bits, symbols, fewest, steps, stops, int(draws.first[0])
-    )
+    lessons = Lessons(tape, starts, book.bits, symbols, fewest, steps, stops, int(draws.first[0]))
     return lessons, np.diff(ends, axis=0, prepend=0)
 
 
@@ -79,20 +78,20 @@ def _choose(draws: Draws, key: np.uint64, first: int, chosen: np.ndarray) -> Non
 @kernel
 def write_rows(book: Book, draws: Draws, scratch: np.ndarray, rows: np.ndarray, ends: np.ndarray) -> None:
     """Fill each run's row of words, and `ends` (stretch, run) with its symbols so far."""
-    one, six, last_bit = np.uint64(1), np.uint64(6), np.uint64(63)
+    three, in_byte = np.uint64(3), np.uint64(7)
     for run in range(len(rows)):
-        row, written, waiting = rows[run], np.uint64(0), np.uint64(0)
+        from_byte = as_strided(rows[run], (8 * rows.shape[1] - 7,), (1,))
+        written, waiting = np.uint64(0), np.uint64(0)
         for stretch in range(len(ends)):
             chosen = scratch[: draws.counts[stretch, run]]
             _choose(draws, draws.keys[run], draws.first[stretch], chosen)
             for piece in chosen:
                 while True:
-                    bits, size, filled = book.pieces[piece], book.piece_bits[piece], written & last_bit
-                    row[written >> six] = word = waiting | bits << filled
-                    unless_full = (filled + size >> six) - one  # a mask, since a branch would be mispredicted
-                    waiting, written = word & unless_full | bits >> one >> last_bit - filled, written + size
+                    filled, size = written & in_byte, book.piece_bits[piece]
+                    from_byte[written >> three] = waiting = waiting | book.pieces[piece] << filled
+                    waiting, written = waiting >> (filled + size & ~in_byte), written + size
                     piece = book.next_piece[piece]
                     if not piece:
                         break
             ends[stretch, run] = np.int64(written) // book.bits
-        row[written >> six] = waiting
+        from_byte[written >> three] = waiting

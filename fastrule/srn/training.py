@@ -68,7 +68,10 @@ def _train_pack(
 
     if layout.runs > 1 and strings.max() * language.steps_per_string * layout.shape.work > _LONG_WORK:
         clears = Fixed(int(learners.disturbed or learners.forget.any()))
-        net, learners = specialised(net._replace(clears=clears)), specialised(learners)
+        net, learners = (
+            specialised(net._replace(clears=clears)),
+            learners._replace(loss=specialised(learners.loss)),
+        )
 
     for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.codes)):
         seen = np.minimum(last[:, None], strings)
@@ -111,7 +114,7 @@ def learners_of(layout: Layout, runs: Sequence[TrainingSettings], seeds: Sequenc
         fade=layout.per_lane(-chances / fade_strings),
         noise=layout.per_lane(stream_keys(seeds, NOISE_STREAM).astype(np.int32), np.int32),
         loss=runs[0].loss_number,
-        disturbed=int(chances.any()),
+        disturbed=bool(chances.any()),
     )
 
 

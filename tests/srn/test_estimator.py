@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.model_selection import GridSearchCV
 
 from fastrule import SRN, InputError, load_language, rebuild, sweep
@@ -112,6 +113,20 @@ def test_a_speaker_can_be_rebuilt_but_has_no_best_checkpoint():
     assert set("".join(rebuild(row).sample(50, random_state=0))) <= {"0", "1"}
     with pytest.raises(InputError, match="no checkpoints"):
         rebuild(row, keep="best")
+
+
+def test_huge_weights_that_cancel_are_not_rounded_again():
+    rows = [[9651.417], [-9651.557], [-9653.399], [-9653.437], [4.0025196]]
+    weights = np.append(rows, np.zeros(6)).astype(np.float32)
+    [states] = SRN(1).adopt(load_language(), weights).hidden_states(["0"])
+    first = expit(float(weights[0] + weights[1]))
+    second = expit(float(weights[0] + weights[2]) + weights[4] * first)
+    np.testing.assert_allclose(states.ravel(), [first, second], atol=1e-6)
+
+
+def test_weights_that_could_overflow_a_sum_count_as_diverged():
+    with pytest.raises(InputError, match="diverged"):
+        SRN(init_range=6e37, strings=1, random_state=6).fit(load_language())
 
 
 def test_outputs_that_all_round_to_zero_are_equal_chances():
