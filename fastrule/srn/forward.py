@@ -22,6 +22,7 @@ from fastrule.simd import (
     lane,
     load,
     logistic,
+    pinned,
     rotate_registers,
     scaled_logistic,
     select,
@@ -87,7 +88,7 @@ def _recurrent_block(
             net, row + (1 + i) * width.value, change, total, previous, symbol, levels, i, learning
         )
         i += stride
-    upcoming = hidden_change(net, before, block + 1) if block + 1 < layer.blocks else change
+    upcoming = pinned(hidden_change(net, before, block + 1)) if block + 1 < layer.blocks else change
     context = (earlier(net, before) + layer.at, keep_of(net, before)), (before + layer.at, keep_of(net, now))
     row, spacing = row + layer.first_hidden_row * width.value, 2 if layer.units >= 2 * width.value else 1
     total = _add_hidden(net, row, width, context, change, total, waiting, spacing, learning)
@@ -161,7 +162,7 @@ def _add_hidden(
             total = each_register(
                 _connect, net.weights, row + i * width.value, change, old, new, total, learning
             )
-    return select(new_factor != 0, total, without_hidden)
+    return pinned(select(new_factor != 0, total, without_hidden))
 
 
 @inlined
