@@ -15,7 +15,7 @@ from fastrule.simd.arithmetic import (
     to_int,
 )
 from fastrule.simd.functions import LOGISTIC_SCALE, exp, log, logistic, scaled_logistic
-from fastrule.simd.jit import has_avx512, inlined, kernel, routine
+from fastrule.simd.jit import has_avx512, inlined, kernel, pasted, routine
 from fastrule.simd.memory import aligned_zeros, element, gather, load, store
 from fastrule.simd.random import lane_uniform, random_bits, stream_keys, uniform, uniforms
 from fastrule.simd.registers import each_register, first_register, rotate_registers
@@ -47,6 +47,7 @@ __all__ = [
     "logistic",
     "maximum",
     "minimum",
+    "pasted",
     "pinned",
     "random_bits",
     "restore_subnormals",

@@ -58,6 +58,11 @@ def inlined(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(_watched(function)))
 
 
+def pasted(function: F) -> F:
+    """As `inlined`, but copied into its caller before typing. LLVM then optimises a large body only once."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(_watched(function)))
+
+
 class _CacheEntry(FunctionCache):
     """One signature of one kernel on one CPU, in files of its own.
 

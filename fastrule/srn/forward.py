@@ -22,6 +22,7 @@ from fastrule.simd import (
     lane,
     load,
     logistic,
+    pasted,
     pinned,
     rotate_registers,
     scaled_logistic,
@@ -42,12 +43,12 @@ Sums = tuple[bool, int, Lanes]
 """Whether a block waits for its logistic, where its activations belong, and its sums."""
 
 
-@inlined
+@pasted
 def frozen_forward(net: Net, now: int, symbol: Lanes, remember: Lanes) -> None:
     forward(net, now, (symbol, symbol, None), remember, no_change(net), False)
 
 
-@inlined
+@pasted
 def forward(net: Net, now: int, inputs: Inputs, remember: Lanes, change: Lanes, learning: bool) -> None:
     """Equations 1–3, and the last step's 5–9. The context is cleared where `remember` is false."""
     frames, width, before, one = net.frames, net.hidden_block, earlier(net, now), splat(1.0)
