@@ -23,14 +23,15 @@ from fastrule.simd.vector import (
     register_of,
 )
 
-_ALIGNMENT = 64
+_LINE, _PAGE = 64, 4096
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no register straddles two."""
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32, mid_page: bool = False) -> np.ndarray:
+    """Zeros that start on a cache line, so that no register straddles two; or half way through a page."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -raw.ctypes.data % _ALIGNMENT
+    alignment, offset = (_PAGE, _PAGE // 2) if mid_page else (_LINE, 0)
+    raw = np.zeros(size + alignment, np.uint8)
+    start = (offset - raw.ctypes.data) % alignment
     return raw[start : start + size].view(dtype).reshape(shape)
 
 

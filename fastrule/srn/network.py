@@ -127,8 +127,9 @@ class Layout:
     def net(self, weights: np.ndarray | None = None) -> Net:
         """A net at rest; if given up to `runs` networks' flat weights, ready to learn from them."""
         # In one piece: AMD's first-level cache confuses some pairs of distant pages, at a cost of up to 25%.
+        # On Zen 4, a start in mid-page meets fewer such slow addresses, by measurement.
         ends = np.cumsum([self.tiles, self.shape.frames * self._frame, self.shape.depth * self._frame])
-        memory = aligned_zeros((ends[-1] + len(self._unit_numbers), LANES))
+        memory = aligned_zeros((ends[-1] + len(self._unit_numbers), LANES), mid_page=True)
         tiles, frames, deltas, numbers = np.split(memory, ends)
         numbers.view(np.int32)[:] = self._unit_numbers
         if weights is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from fastrule.languages.counting import Counting
 from fastrule.languages.language import BOUNDARY, Language, codes_of
 from fastrule.simd import LANES
-from fastrule.srn.network import Layout, Shape, layout_of, packs
+from fastrule.srn.network import Net, Shape, layout_of, packs
 from fastrule.srn.reading import FAULTS, MARKS, MISTAKES, SQUARED, Exam, examine
 
 CHECKED_STRINGS = 64
@@ -34,11 +34,11 @@ def judged_exam(language: Language, strings: Sequence[str]) -> Exam:
     return Exam(plain_exam(strings, symbols).codes, np.array(rules, np.int32), accepted)
 
 
-def mark(layout: Layout, snapshots: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
-    """The marks of packed weights, as (snapshot, string, measure, run)."""
+def mark(net: Net, snapshots: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
+    """The marks of packed weights, as (snapshot, string, measure, lane). They overwrite the net's own."""
     marks = np.empty((len(snapshots), 1 + strings, len(MARKS), LANES), np.float32)
-    examine(layout.net(), snapshots, exam, forget, marks, NO_RECORD, 0)
-    return marks[:, 1:, :, : layout.runs]
+    examine(net, snapshots, exam, forget, marks, NO_RECORD, 0)
+    return marks[:, 1:]
 
 
 def mark_each(shape: Shape, weights: np.ndarray, exam: Exam, strings: int, forget: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ def mark_each(shape: Shape, weights: np.ndarray, exam: Exam, strings: int, forge
     marks = np.empty((len(weights), len(MARKS), strings))
     for layout, runs in packs(shape, len(weights)):
         packed, flags = layout.pack(weights[None, runs]), layout.per_lane(forget[runs], np.int32)
-        marks[runs] = mark(layout, packed, exam, strings, flags)[0].T[: len(marks[runs])]
+        marks[runs] = mark(layout.net(), packed, exam, strings, flags)[0].T[: len(marks[runs])]
     return marks
 
 

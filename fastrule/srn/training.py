@@ -64,14 +64,13 @@ def _train_pack(
     exam, checked = checkpoint_exam(language)
     joins_at = np.array([curriculum.joins_at(string) for string in checked])
     net, learners = layout.net(trained.weights[rows]), learners_of(layout, runs, seeds)
+    examinee = layout.net()
     keys, strings = stream_keys(seeds, STRINGS_STREAM), np.array([run.strings for run in runs])
 
     if layout.runs > 1 and strings.max() * language.steps_per_string * layout.shape.work > _LONG_WORK:
         clears = Fixed(int(learners.disturbed or learners.forget.any()))
-        net, learners = (
-            specialised(net._replace(clears=clears)),
-            learners._replace(loss=specialised(learners.loss)),
-        )
+        net, examinee = specialised(net._replace(clears=clears)), specialised(examinee)
+        learners = learners._replace(loss=specialised(learners.loss))
 
     for first, last in _stretches(layout, language, int(strings.max()), check_every, len(exam.codes)):
         seen = np.minimum(last[:, None], strings)
@@ -91,7 +90,7 @@ def _train_pack(
         if len(wanted := np.flatnonzero(due.any(axis=1))):
             if len(wanted) < len(due):
                 due, seen, snapshots = due[wanted], seen[wanted], snapshots[wanted]
-            marks = mark(layout, snapshots, exam, len(checked), learners.forget)[..., : len(runs)]
+            marks = mark(examinee, snapshots, exam, len(checked), learners.forget)[..., : len(runs)]
             wrong = marks[:, :, FAULTS] > 0
             loss = np.cumsum(marks[:, :, FORCED_SQUARED], axis=1)[:, -1]
             better, at = trained.checkpoints.add(rows, due, seen, wrong.sum(axis=1), loss)
