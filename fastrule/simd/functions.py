@@ -13,17 +13,17 @@ _SQRT_HALF_BITS = 0x3F3504F3
 
 
 @inlined
-def _power_of_2(y: Lanes) -> tuple[Lanes, Lanes]:
-    """2^y as a numerator and a denominator. The logistic divides anyway, and so gets the ratio for free."""
-    whole = nearest(y)
-    f = y - whole
+def _power_of_2(whole: Lanes, f: Lanes) -> tuple[Lanes, Lanes]:
+    """2^(whole + f) as a numerator and a denominator, since the logistic divides anyway."""
     return ldexp(fma(f + _A, f, _B), whole), fma(f - _A, f, _B)
 
 
 @inlined
 def exp(x: Lanes) -> Lanes:
-    """e^x with x clamped to ±80; the relative error is under 1e-6 + 1e-7·|x|."""
-    above, below = _power_of_2(minimum(_LIMIT, maximum(-_LIMIT, x)) * _LOG2_E)
+    """e^x with x clamped to ±80; the relative error is under 2e-6."""
+    x = minimum(_LIMIT, maximum(-_LIMIT, x))
+    whole = nearest(x * _LOG2_E)
+    above, below = _power_of_2(whole, fma(x, _LOG2_E, -whole))
     return above / below
 
 
@@ -36,7 +36,8 @@ def logistic(x: Lanes) -> Lanes:
 @inlined
 def scaled_logistic(y: Lanes) -> Lanes:
     """The logistic of x, given y = x · LOGISTIC_SCALE."""
-    above, below = _power_of_2(y)
+    whole = nearest(y)
+    above, below = _power_of_2(whole, y - whole)
     return below / (below + above)
 
 

@@ -71,7 +71,7 @@ def test_functions_meet_their_stated_errors():
     x = np.linspace(-80, 80, 20_000 * LANES, dtype=np.float32).reshape(-1, LANES)
     logistic, exp, log = apply_functions(x)
     assert np.abs(logistic - expit(x.astype(float))).max() < 2e-7
-    assert (np.abs(exp / np.exp(x.astype(float)) - 1) < 1e-6 + 1e-7 * np.abs(x)).all()
+    np.testing.assert_allclose(exp, np.exp(x.astype(float)), rtol=2e-6)
     np.testing.assert_allclose(log, np.log(exp.astype(float)), rtol=3e-7, atol=1e-7)
 
 

@@ -208,7 +208,7 @@ def test_memory_does_not_grow_with_the_strings_trained():
         return most
 
     peak(10)
-    assert peak(1_500_000) < 1.2 * peak(400_000)
+    assert peak(4_000_000) < 1.2 * peak(400_000)
 
 
 def test_subnormal_weights_are_flushed():
